@@ -1,0 +1,60 @@
+//! Flags that the commands share.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use passflow::config::Config;
+
+/// The config file, and flags that override its `[data]` table.
+#[derive(clap::Args)]
+pub struct Source {
+    /// A TOML config file. Every key has a default, so --data alone is enough
+    pub config: Option<PathBuf>,
+    /// A file or folder of event data (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pub data: Vec<PathBuf>,
+    /// A team to keep (repeatable) [default: every team]
+    #[arg(long, value_name = "NAME")]
+    pub team: Vec<String>,
+    /// A formation to keep, such as 4-4-2, or "any" [default: each team's most used]
+    #[arg(long, value_name = "SHAPE")]
+    pub formation: Option<String>,
+}
+
+impl Source {
+    pub fn config(&self) -> Result<Config> {
+        let mut config = Config::default();
+        if !self.data.is_empty() {
+            config.data.path = self.data.clone();
+        }
+        if !self.team.is_empty() {
+            config.data.teams = self.team.clone();
+        }
+        config.data.formation = self.formation.clone().or(config.data.formation);
+        Ok(config)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Out {
+    /// The folder for results
+    #[arg(long, value_name = "DIR", default_value = "results")]
+    pub out: PathBuf,
+}
+
+/// Prints results. A reader that has stopped reading, such as `head`, is no error.
+pub fn print(text: &str) -> Result<()> {
+    use std::io::{ErrorKind, Write};
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause.into()),
+        _ => Ok(()),
+    }
+}
+
+/// How a command ended, when it did not fail outright.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Sound,
+    /// Results were written, but convergence or a check failed.
+    Doubtful,
+}
