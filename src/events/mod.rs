@@ -1,18 +1,21 @@
 //! Provider files, read into one match model.
 
-/// A place in metres on a 105 × 68 pitch, attacking towards x = 105, with y = 0 on the attacker's left.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Point {
-    pub x: f64,
-    pub y: f64,
-}
+mod draft;
+mod files;
+mod formations;
+mod lineups;
+mod model;
+mod pitch;
+mod providers;
+mod receivers;
+mod season;
+pub mod table;
 
-pub const PITCH_LENGTH_M: f64 = 105.0;
-pub const PITCH_WIDTH_M: f64 = 68.0;
-
-/// A file that was read, for the record of a run.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct InputFile {
-    pub path: std::path::PathBuf,
-    pub sha256: String,
-}
+pub use formations::{Flank, Formation, Line, Position};
+pub use lineups::infer_positions;
+pub use model::{
+    Event, Extra, Inferred, Kind, Match, Player, PlayerIndex, Provider, Restart, Side, Stint, Team,
+};
+pub use pitch::{Grid, PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+pub use receivers::infer_receivers;
+pub use season::{InputFile, Season, read};

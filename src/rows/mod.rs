@@ -1,8 +1,20 @@
 //! One team's observations: spells on the ball and passes, each with who was on the pitch.
 
+mod audit;
+mod clock;
+mod graph;
+mod select;
+mod team;
+
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::events::{InputFile, Point};
+use crate::config::DataConfig;
+use crate::events::{self, InputFile, Point};
+use crate::progress::Progress;
+pub use audit::{Audit, PassCounts};
+pub use clock::{Hold, Timeline};
+pub use select::Selection;
 
 /// What a holding time measures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,18 +89,6 @@ pub struct TeamRows {
     pub audit: Audit,
 }
 
-/// What was kept, inferred and dropped on the way to a team's rows. It displays as one line.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Audit {
-    pub matches: usize,
-}
-
-impl std::fmt::Display for Audit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} matches", self.matches)
-    }
-}
-
 /// The rows of every selected team, and the files that they came from.
 #[derive(Clone, Debug)]
 pub struct Dataset {
@@ -97,10 +97,9 @@ pub struct Dataset {
 }
 
 /// Reads the data and makes the rows of the selected teams.
-pub fn load(
-    _data: &crate::config::DataConfig,
-    _clock: Clock,
-    _progress: &crate::progress::Progress,
-) -> anyhow::Result<Dataset> {
-    anyhow::bail!("no reader yet")
+pub fn load(data: &DataConfig, clock: Clock, progress: &Progress) -> Result<Dataset> {
+    let selection = Selection::new(data)?;
+    let season = events::read(data, progress)?;
+    let teams = selection.rows(&season.matches, clock, progress)?;
+    Ok(Dataset { teams, inputs: season.inputs })
 }

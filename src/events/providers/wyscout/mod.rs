@@ -1,0 +1,102 @@
+//! Wyscout, and what its two versions share.
+
+pub mod catalogue;
+pub mod v2;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::json::{self, Number};
+use crate::events::draft::{Contents, Draft};
+use crate::events::pitch::Grid;
+use crate::events::{Event, Kind, PlayerIndex, Point, Provider, Restart, Side};
+use catalogue::Attached;
+
+#[derive(Clone, Copy, Deserialize)]
+struct Place {
+    x: Number,
+    y: Number,
+}
+
+impl Place {
+    fn point(self) -> Result<Point> {
+        Grid::WYSCOUT.point(self.x.0, self.y.0)
+    }
+
+    /// `None` for (0, 0) and (100, 100), which stand for "not recorded" except at a corner kick.
+    fn recorded(self) -> Result<Option<Point>> {
+        let is_placeholder = self.x.0 == self.y.0 && [0.0, 100.0].contains(&self.x.0);
+        (!is_placeholder).then(|| self.point()).transpose()
+    }
+}
+
+const SHOOT_OUT: u8 = 5;
+const GOAL_KICK_SPOT: Point = Point { x: 5.5, ..Point::CENTRE_SPOT };
+
+fn period_of(label: &str) -> Result<u8> {
+    Ok(match label {
+        "1H" => 1,
+        "2H" => 2,
+        "E1" | "1E" => 3,
+        "E2" | "2E" => 4,
+        "P" => SHOOT_OUT,
+        _ => bail!("`{label}` is not a period"),
+    })
+}
+
+/// Player 0 is nobody.
+fn enrol(draft: &mut Draft, side: Side, id: i64, name: &str) -> Result<Option<PlayerIndex>> {
+    (id != 0).then(|| draft.player(side, &id.to_string(), name)).transpose()
+}
+
+/// Reads a bare array of records, or `{"events": […]}` with whatever is attached to it. `fill`
+/// adds one match's records to its draft.
+fn read<'a, R: Deserialize<'a>>(
+    text: &'a str,
+    match_id: impl Fn(&R) -> u64,
+    fill: impl Fn(&mut Draft, &[R]) -> Result<()>,
+) -> Result<Contents> {
+    let (records, mut contents) = if text.trim_start().starts_with('[') {
+        (json::parse::<Vec<R>>(text)?, Contents::default())
+    } else {
+        json::parse::<Attached<R>>(text)?.split()?
+    };
+    let mut by_match: BTreeMap<u64, Vec<R>> = BTreeMap::new();
+    for record in records {
+        by_match.entry(match_id(&record)).or_default().push(record);
+    }
+    for (id, records) in by_match {
+        let mut draft = Draft::new(Provider::Wyscout, id.to_string());
+        fill(&mut draft, &records)?;
+        mark_kick_offs(&mut draft.game.events);
+        infer_height_of_kicks(&mut draft.game.events);
+        contents.drafts.push(draft);
+    }
+    Ok(contents)
+}
+
+/// A kick-off is logged as a plain pass, or is lost in a replay.
+fn mark_kick_offs(events: &mut [Event]) {
+    const NEAR_THE_SPOT_M: f64 = 6.0;
+    let (mut period, mut is_due) = (0, false);
+    for event in events {
+        is_due |= std::mem::replace(&mut period, event.period) != event.period;
+        if is_due && event.kind.is_on_the_ball() {
+            is_due = false;
+            if event.start.is_some_and(|at| at.distance(Point::CENTRE_SPOT) < NEAR_THE_SPOT_M) {
+                event.restart = event.restart.or(Some(Restart::KickOff));
+            }
+        }
+        is_due |= event.goal_for().is_some();
+    }
+}
+
+/// Goal kicks and plain free kicks have no height, and a long one is nearly always in the air.
+fn infer_height_of_kicks(events: &mut [Event]) {
+    const LONG_KICK_M: f64 = 35.0;
+    for event in events.iter_mut().filter(|event| event.kind == Kind::Pass && event.inferred.air) {
+        event.air = event.start.zip(event.end).is_some_and(|(a, b)| a.distance(b) >= LONG_KICK_M);
+    }
+}

@@ -1,0 +1,56 @@
+//! The flat table: one row for each event, and one for each player in each line-up.
+
+mod cells;
+mod checks;
+mod read;
+mod write;
+
+use anyhow::Result;
+
+use super::draft::Contents;
+pub(super) use cells::Cells;
+pub use write::{frame, parquet_bytes};
+
+const REQUIRED: [&str; 11] = [
+    "match_id", "period", "seconds", "team", "player", "type", "success", "x", "y", "end_x",
+    "end_y",
+];
+
+const OPTIONAL: [&str; 14] = [
+    "restart",
+    "air",
+    "under_pressure",
+    "receiver",
+    "position",
+    "formation",
+    "date",
+    "home",
+    "final_score",
+    "provider",
+    "team_id",
+    "player_id",
+    "receiver_id",
+    "inferred",
+];
+
+/// The `type` of a row that puts a player on the pitch.
+const LINEUP: &str = "lineup";
+
+/// The words of the `inferred` column.
+mod inferred {
+    pub const RECEIVER: &str = "receiver";
+    pub const SUCCESS: &str = "success";
+    pub const AIR: &str = "air";
+    pub const PLAYER: &str = "player";
+    pub const POSITION: &str = "position";
+}
+
+/// `None` if the file is some other table, or no table.
+pub(super) fn read_csv(bytes: &[u8]) -> Result<Option<Contents>> {
+    Cells::from_csv(bytes, &REQUIRED)?.map(|cells| read::matches(&cells)).transpose()
+}
+
+/// `None` if the file is some other table.
+pub(super) fn read_parquet(bytes: &[u8]) -> Result<Option<Contents>> {
+    Cells::from_parquet(bytes, &REQUIRED)?.map(|cells| read::matches(&cells)).transpose()
+}

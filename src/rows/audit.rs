@@ -1,0 +1,105 @@
+//! What was kept, inferred and dropped on the way from events to rows.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// Declares a struct of counts that can be added up and listed by name.
+macro_rules! counts {
+    ($(#[$doc:meta])* $type:ident { $($(#[$note:meta])* $field:ident,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+        pub struct $type {
+            $($(#[$note])* pub $field: usize,)+
+        }
+
+        impl $type {
+            pub fn named(&self) -> Vec<(&'static str, usize)> {
+                vec![$((stringify!($field), self.$field)),+]
+            }
+        }
+
+        impl std::ops::AddAssign for $type {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$field += other.$field;)+
+            }
+        }
+    };
+}
+
+counts! {
+    /// What became of passes. Each is kept or is dropped for one reason, the first that applies.
+    PassCounts {
+        passes,
+        kept,
+        /// The match's goals do not add up to its official score, so the game state is unknown.
+        dropped_score_mismatch,
+        dropped_other_formation,
+        dropped_unknown_outcome,
+        /// The passer is not named, or is not in the line-up.
+        dropped_unknown_passer,
+        dropped_no_location,
+        /// This and the rest count passes that were kept.
+        completed,
+        /// Completed, but to nobody who is known to be on the pitch.
+        receiver_unknown,
+        inferred_receiver,
+        inferred_position,
+        inferred_lineup,
+        inferred_outcome,
+        inferred_air,
+        inferred_end,
+    }
+}
+
+/// What was kept, inferred and dropped on the way to a team's rows. It displays as one line.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Audit {
+    pub matches: usize,
+    #[serde(flatten)]
+    pub counts: PassCounts,
+    /// For each match, in order.
+    #[serde(skip)]
+    pub by_match: Vec<(String, PassCounts)>,
+}
+
+impl fmt::Display for Audit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = &self.counts;
+        write!(
+            f,
+            "{} {}, {} of {} passes kept; the formation filter left out {:.1}%",
+            self.matches,
+            if self.matches == 1 { "match" } else { "matches" },
+            counts.kept,
+            counts.passes,
+            100.0 * counts.dropped_other_formation as f64 / counts.passes.max(1) as f64
+        )?;
+        let mut list = |heading: &str, items: &[(usize, &str)]| {
+            let items = items.iter().filter(|(count, _)| *count > 0);
+            let items: Vec<String> = items.map(|(count, what)| format!("{count} {what}")).collect();
+            if items.is_empty() { Ok(()) } else { write!(f, "; {heading}{}", items.join(", ")) }
+        };
+        list(
+            "dropped ",
+            &[
+                (counts.dropped_score_mismatch, "in matches with a wrong score"),
+                (counts.dropped_unknown_outcome, "with no outcome"),
+                (counts.dropped_unknown_passer, "with no known passer"),
+                (counts.dropped_no_location, "with no location"),
+            ],
+        )?;
+        list("", &[(counts.receiver_unknown, "receivers unknown")])?;
+        list(
+            "inferred ",
+            &[
+                (counts.inferred_position, "positions and formations"),
+                (counts.inferred_lineup, "line-ups"),
+                (counts.inferred_receiver, "receivers"),
+                (counts.inferred_outcome, "outcomes"),
+                (counts.inferred_air, "heights"),
+                (counts.inferred_end, "end points"),
+            ],
+        )
+    }
+}

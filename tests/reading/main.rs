@@ -1,0 +1,4 @@
+//! From files to rows.
+
+mod rows;
+mod support;
