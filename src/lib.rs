@@ -1,8 +1,31 @@
 //! Bayesian models of ball possession from football event data.
+//!
+//! Data flows one way: [`events`] → [`rows`] → [`design`] → [`native`] or [`stan`] → [`sample`] →
+//! [`posterior`] → [`report`]. [`fit`] joins the stages, and [`verify`] checks them.
+//!
+//! ```
+//! use passflow::{config::Config, fit, progress::Progress};
+//!
+//! let config = Config::read("config.toml".as_ref())?;
+//! let progress = Progress::default();
+//! let rows = &fit::load_teams(&config, &progress)?.teams[0];
+//! let fit = fit::Model::of_team(rows, &config)?.fit(&config, &progress)?;
+//! let air = fit.summary.get("success", "air").expect("it is a default covariate");
+//! assert!(fit.doubt().is_none() && air.interval.upper < 0.0);
+//! # anyhow::Ok(())
+//! ```
 
 pub mod config;
+pub mod design;
 pub mod events;
+pub mod fit;
 pub mod lookup;
+pub mod native;
 pub mod output;
+pub mod posterior;
 pub mod progress;
+pub mod report;
 pub mod rows;
+pub mod sample;
+pub mod stan;
+pub mod verify;

@@ -23,7 +23,7 @@ pub struct Source {
 
 impl Source {
     pub fn config(&self) -> Result<Config> {
-        let mut config = Config::default();
+        let mut config = self.config.as_deref().map_or(Ok(Config::default()), Config::read)?;
         if !self.data.is_empty() {
             config.data.path = self.data.clone();
         }

@@ -2,6 +2,7 @@
 
 mod common;
 mod data;
+mod model;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -29,6 +30,8 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     #[command(flatten)]
+    Model(model::ModelCommand),
+    #[command(flatten)]
     Data(data::DataCommand),
 }
 
@@ -49,6 +52,7 @@ fn run(cli: Cli) -> Result<Verdict> {
     }
     let progress = if cli.quiet { Progress::default() } else { Progress::visible() };
     match cli.command {
+        Command::Model(command) => command.run(&progress),
         Command::Data(command) => command.run(&progress),
     }
 }

@@ -1,16 +1,92 @@
-//! The config file.
+//! The config file. Every key has a default.
 
 mod data;
+mod model;
+mod sampler;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
 
 pub use data::DataConfig;
+pub use model::{Effects, ModelConfig, ModuleConfig, Pooling, Priors, Scale};
+pub use sampler::{Count, Engine, Method, SamplerConfig};
 
-#[derive(Clone, Debug, Default)]
+use crate::lookup::help_for_unknown;
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub data: DataConfig,
     pub model: ModelConfig,
+    pub priors: Priors,
+    pub sampler: SamplerConfig,
+    pub stan: StanConfig,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct ModelConfig {
-    pub clock: crate::rows::Clock,
+/// The `[stan]` table.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StanConfig {
+    /// CmdStan's folder, if it is not in one of the usual places.
+    pub cmdstan: Option<PathBuf>,
+    /// The generated quantities to switch on.
+    pub generate: Vec<Generated>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Generated {
+    LogPrior,
+    LogLik,
+    Replicates,
+}
+
+impl Config {
+    /// Reads a config file. Paths in it are taken from its own folder.
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = path.display();
+        if path.is_dir() || path.metadata().is_ok_and(|about| about.len() > MAX_CONFIG_BYTES) {
+            bail!(
+                "{file} is not a config file, which is TOML of at most 1 MB\nhelp: pass event data with --data"
+            );
+        }
+        let text = std::fs::read_to_string(path).map_err(|cause| {
+            anyhow!("cannot read {file}: {cause}\nhelp: a config is a TOML file saved as UTF-8; `passflow init DATA` makes one")
+        })?;
+        let mut config: Self =
+            toml::from_str(&text).map_err(|error| anyhow!("{file}, {}", explain(&error, &text)))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        config.data.resolve_paths(folder);
+        config.stan.cmdstan = config.stan.cmdstan.map(|cmdstan| folder.join(cmdstan));
+        Ok(config)
+    }
+}
+
+/// The place, the line, the cause and the mend of a fault in `text`.
+fn explain(error: &toml::de::Error, text: &str) -> String {
+    const EXCERPT_CHARS: usize = 120;
+    let offset = error.span().map_or(0, |span| span.start);
+    let line_index = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    let line = text.lines().nth(line_index).unwrap_or("").trim();
+    let excerpt: String = line.chars().filter(|c| !c.is_control()).take(EXCERPT_CHARS).collect();
+    // Serde words these two as "unknown field `a`, expected one of `b`, `c`".
+    let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
+    let message = match (error.message().split(" `").next(), quoted.split_first()) {
+        (Some("unknown field"), Some((name, known))) => {
+            format!("unknown key `{name}`\n{}", help_for_unknown(name, known))
+        }
+        (Some("unknown variant"), Some((name, known))) => {
+            format!("unknown value `{name}`\n{}", help_for_unknown(name, known))
+        }
+        _ => error.message().to_owned(),
+    };
+    let (cause, mend) = message.split_once("\nhelp: ").unwrap_or((
+        &message,
+        "write text in straight quotes ('single' ones for a path with backslashes), numbers with a decimal point, and lists in [brackets]",
+    ));
+    format!("line {}: {cause}\n  | {excerpt}\nhelp: {mend}", line_index + 1)
 }

@@ -28,6 +28,7 @@ pub struct OutputFolder {
     root: PathBuf,
     staging: TempDir,
     staged: Mutex<Hashes>,
+    renewed: Mutex<Vec<String>>,
 }
 
 impl OutputFolder {
@@ -41,7 +42,12 @@ impl OutputFolder {
                     root.display()
                 )
             })?;
-        Ok(Self { root: root.to_owned(), staging, staged: Mutex::default() })
+        Ok(Self {
+            root: root.to_owned(),
+            staging,
+            staged: Mutex::default(),
+            renewed: Mutex::default(),
+        })
     }
 
     /// Where `name` will be once committed.
@@ -78,19 +84,22 @@ impl OutputFolder {
         Ok(())
     }
 
-    /// Moves the staged files in. Where a subfolder gets new files, passflow's older files in it
-    /// go, so that it never mixes two runs.
+    /// Marks a subfolder whose older files must go at the next commit, so that it never mixes two runs.
+    pub fn renew(&self, subfolder: &str) {
+        self.renewed.lock().expect("no writer panics").push(format!("{subfolder}/"));
+    }
+
+    /// Moves the staged files in.
     pub fn commit(&self) -> Result<()> {
         let staged = std::mem::take(&mut *self.staged.lock().expect("no writer panics"));
+        let renewed = std::mem::take(&mut *self.renewed.lock().expect("no writer panics"));
         self.ensure_replaceable(staged.keys())?;
         let mut files = self.read_manifest()?;
-        let subfolder = |name: &str| name.rsplit_once('/').map(|(folder, _)| folder.to_owned());
-        let renewed: Vec<String> = staged.keys().filter_map(|name| subfolder(name)).collect();
         let stale: Vec<String> = files
             .keys()
             .filter(|name| {
                 !staged.contains_key(*name)
-                    && subfolder(name).is_some_and(|folder| renewed.contains(&folder))
+                    && renewed.iter().any(|subfolder| name.starts_with(subfolder))
             })
             .filter(|name| self.is_ours(name, &files))
             .cloned()
@@ -161,6 +170,7 @@ mod tests {
     fn write_all(root: &Path, names: &[&str]) -> Result<()> {
         let folder = OutputFolder::open(root)?;
         names.iter().try_for_each(|name| folder.write(name, b"ours"))?;
+        folder.renew("a");
         folder.commit()
     }
 

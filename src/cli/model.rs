@@ -1,0 +1,204 @@
+//! Commands that fit or check a model.
+
+use anyhow::{Result, bail};
+use passflow::config::{Config, Count, Engine, Method};
+use passflow::fit::{self, FitJob, Model, StanCheck};
+use passflow::progress::Progress;
+use passflow::stan::{self, CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
+use passflow::{report, verify};
+
+use super::common::{Out, Source, Verdict, print};
+
+#[derive(clap::Subcommand)]
+pub enum ModelCommand {
+    /// Fit the passing process to each team, and check the fit against Stan
+    Fit {
+        #[command(flatten)]
+        sampling: Sampling,
+        #[command(flatten)]
+        out: Out,
+        /// Skip the check against Stan
+        #[arg(long)]
+        no_verify: bool,
+    },
+    /// Write each team's Stan program and data
+    Render {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Find or install CmdStan, and prove that it works
+    Setup {
+        /// A TOML config file, for its `stan.cmdstan`
+        config: Option<std::path::PathBuf>,
+        /// Only find or install it
+        #[arg(long)]
+        no_verify: bool,
+    },
+    /// Compare the log density and gradient: native, Stan and finite differences
+    Check {
+        #[command(flatten)]
+        sampling: Sampling,
+    },
+    /// Compare each sampler's posterior with CmdStan's. --engine and --method pick one
+    Crosscheck {
+        #[command(flatten)]
+        sampling: Sampling,
+    },
+}
+
+/// The config, with flags that override its `[sampler]` table.
+#[derive(clap::Args)]
+pub struct Sampling {
+    #[command(flatten)]
+    source: Source,
+    /// What computes the density [default: native]
+    #[arg(long)]
+    engine: Option<Engine>,
+    /// What draws from it [default: auto]
+    #[arg(long)]
+    method: Option<Method>,
+    /// The seed of all random numbers [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
+    seed: Option<i32>,
+}
+
+impl Sampling {
+    fn config(&self) -> Result<Config> {
+        let mut config = self.source.config()?;
+        config.sampler.engine = self.engine.unwrap_or(config.sampler.engine);
+        config.sampler.method = self.method.unwrap_or(config.sampler.method);
+        config.sampler.seed =
+            self.seed.map_or(Ok(config.sampler.seed), |seed| Count::new(seed.into()))?;
+        Ok(config)
+    }
+}
+
+impl ModelCommand {
+    pub fn run(self, progress: &Progress) -> Result<Verdict> {
+        let is_sound = match self {
+            Self::Fit { sampling, out, no_verify } => {
+                fit(&sampling.config()?, &out, no_verify, progress)?
+            }
+            Self::Render { source, out } => {
+                let names = fit::render(&source.config()?, &out.out, progress)?;
+                names
+                    .iter()
+                    .try_for_each(|name| print(&format!("{}\n", out.out.join(name).display())))?;
+                true
+            }
+            Self::Setup { config, no_verify } => setup(
+                &config.map_or(Ok(Config::default()), |path| Config::read(&path))?,
+                no_verify,
+                progress,
+            )?,
+            Self::Check { sampling } => check(&sampling.config()?, progress)?,
+            Self::Crosscheck { sampling } => crosscheck(&sampling, progress)?,
+        };
+        Ok(if is_sound { Verdict::Sound } else { Verdict::Doubtful })
+    }
+}
+
+fn fit(config: &Config, out: &Out, no_verify: bool, progress: &Progress) -> Result<bool> {
+    let mut job = FitJob::run(config, &out.out, progress)?;
+    print(&job.fits.iter().map(report::fit_text).collect::<Vec<_>>().join("\n\n"))?;
+    progress.note(&format!("Results are in {}", out.out.display()));
+    if !no_verify {
+        job.verify(progress)?;
+    }
+    let mut is_sound = true;
+    for record in job.fits.iter().map(|fit| &fit.record) {
+        print(&report::stan_check_text(&record.fit, &record.stan_check).unwrap_or_default())?;
+        record.doubt.iter().for_each(|doubt| progress.warn(&format!("{}: {doubt}", record.fit)));
+        is_sound &= record.doubt.is_none()
+            && !matches!(record.stan_check, StanCheck::Compared { agrees: false, .. });
+    }
+    Ok(is_sound)
+}
+
+fn setup(config: &Config, no_verify: bool, progress: &Progress) -> Result<bool> {
+    const PASSES: usize = 300;
+    let cmdstan = CmdStan::find(config.stan.cmdstan.as_deref())?
+        .map_or_else(|| stan::install(progress), Ok)?;
+    let folder = cmdstan.folder.clone();
+    let compiler = Compiler::new(cmdstan, Flags::default(), progress)?;
+    print(&format!("CmdStan {} is in {}\n", compiler.version, folder.display()))?;
+    if no_verify {
+        return Ok(true);
+    }
+    let model = Model::of_team(&verify::toy_rows(PASSES, 1), config)?;
+    check_model("Simulated passes", &model, Some(&compiler), config)
+}
+
+fn check(config: &Config, progress: &Progress) -> Result<bool> {
+    let cmdstan = CmdStan::find(config.stan.cmdstan.as_deref())?;
+    let compiler =
+        cmdstan.map(|cmdstan| Compiler::new(cmdstan, Flags::default(), progress)).transpose()?;
+    if compiler.is_none() {
+        progress.warn(&format!("checking against finite differences only: {HOW_TO_GET_CMDSTAN}"));
+    }
+    for_each_team(config, progress, |team, model| {
+        check_model(team, model, compiler.as_ref(), config)
+    })
+}
+
+fn check_model(
+    name: &str,
+    model: &Model,
+    compiler: Option<&Compiler>,
+    config: &Config,
+) -> Result<bool> {
+    let program = model.stan_program()?;
+    let check = verify::check(
+        model,
+        compiler.map(|compiler| (compiler, program.as_str())),
+        &config.sampler,
+    )?;
+    print(&report::check_text(name, &check))?;
+    Ok(check.passes())
+}
+
+fn crosscheck(sampling: &Sampling, progress: &Progress) -> Result<bool> {
+    let config = sampling.config()?;
+    CmdStan::require(config.stan.cmdstan.as_deref())?;
+    let engines = match sampling.engine {
+        Some(Engine::Cmdstan) => bail!(
+            "cmdstan is what the others are compared with\nhelp: use --engine native or bridgestan, or leave it out"
+        ),
+        Some(engine) => vec![engine],
+        None if cfg!(feature = "bridgestan") => vec![Engine::Native, Engine::Bridgestan],
+        None => {
+            progress.note(
+                "This build has no bridgestan engine; scripts/with-stan checks that one too.",
+            );
+            vec![Engine::Native]
+        }
+    };
+    let methods = sampling.method.map_or(vec![Method::Blocks, Method::Nuts], |method| vec![method]);
+    for_each_team(&config, progress, |team, model| {
+        let crosscheck = verify::crosscheck(model, &config, &engines, &methods, progress)?;
+        print(&report::crosscheck_text(team, &crosscheck))?;
+        crosscheck.reference_doubt.iter().for_each(|doubt| {
+            progress.warn(&format!("CmdStan's draws are no sound reference: {doubt}"))
+        });
+        for comparison in &crosscheck.comparisons {
+            comparison.doubt.iter().for_each(|doubt| {
+                progress.warn(&format!("{} {}: {doubt}", comparison.engine, comparison.method))
+            });
+        }
+        Ok(crosscheck.passes())
+    })
+}
+
+/// Whether `passes` holds for every team's model.
+fn for_each_team(
+    config: &Config,
+    progress: &Progress,
+    passes: impl Fn(&str, &Model) -> Result<bool>,
+) -> Result<bool> {
+    let teams = fit::load_teams(config, progress)?.teams;
+    teams.iter().try_fold(true, |so_far, rows| {
+        Ok(passes(&rows.team, &Model::of_team(rows, config)?)? && so_far)
+    })
+}

@@ -1,0 +1,93 @@
+//! Sampling on until the draws can be trusted.
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use crate::config::{Method, SamplerConfig};
+use crate::design::Quantity;
+use crate::posterior::{MAX_RHAT, MIN_ESS, Summary};
+use crate::progress::Progress;
+use crate::sample::{Request, Sampled};
+
+/// NUTS starts at the first, and takes the next, with its shorter steps, after any divergence.
+const TARGET_ACCEPTANCES: [f64; 3] = [0.8, 0.95, 0.995];
+
+pub struct Fit {
+    pub sampled: Sampled,
+    pub summary: Summary,
+}
+
+impl Fit {
+    /// Why the draws cannot be trusted, and what to try.
+    pub fn doubt(&self) -> Option<String> {
+        let (health, worst) = (&self.sampled.health, self.summary.worst());
+        if health.heavy_tail {
+            Some("the posterior has heavier tails than the proposals of `blocks`, so intervals may be too narrow\nhelp: use --method auto".to_owned())
+        } else if health.divergences > 0 {
+            Some(format!(
+                "{} transitions diverged, even with short steps\nhelp: lower `priors.coefficient_sd`, or drop a covariate that has few observations",
+                health.divergences
+            ))
+        } else if !worst.has_converged() {
+            let other_method = if health.method == Method::Blocks {
+                "try --method nuts"
+            } else {
+                "fit fewer covariates"
+            };
+            Some(format!(
+                "not converged: R-hat is {:.3} (at most {MAX_RHAT} is needed), bulk ESS {:.0} and tail ESS {:.0} (at least {MIN_ESS})\n\
+                 help: raise `sampler.max_draws` or `sampler.chains`, or {other_method}",
+                worst.rhat, worst.ess_bulk, worst.ess_tail
+            ))
+        } else {
+            None
+        }
+    }
+}
+
+impl Request {
+    pub fn first(config: &SamplerConfig) -> Self {
+        Self {
+            method: config.method,
+            chains: config.chains.get(),
+            draws: config.draws.get(),
+            warmup: config.warmup.get(),
+            seed: config.seed.get() as u32,
+            target_acceptance: TARGET_ACCEPTANCES[0],
+        }
+    }
+}
+
+/// Repeats `run` with longer chains, or shorter steps, until nothing is in doubt or neither is left
+/// to try. The seed stays, so a longer chain starts with the draws of the shorter one.
+pub fn sample_until_converged(
+    quantities: &[Quantity],
+    config: &SamplerConfig,
+    progress: &Progress,
+    run: &dyn Fn(&Request, &ProgressBar) -> Result<Sampled>,
+) -> Result<Fit> {
+    let (mut request, mut stricter) = (Request::first(config), TARGET_ACCEPTANCES[1..].iter());
+    let (bar, mut fallback) = (progress.bar(0, "sampling"), None);
+    loop {
+        let mut sampled = run(&request, &bar)?;
+        fallback = sampled.health.fallback.or(fallback);
+        sampled.health.fallback = fallback.clone();
+        if fallback.is_some() {
+            request.method = Method::Nuts;
+        }
+        let summary = Summary::new(quantities, &sampled.draws)?;
+        let worst = summary.worst();
+        if sampled.health.divergences > 0
+            && let Some(&target) = stricter.next()
+        {
+            request.target_acceptance = target;
+            bar.set_message("sampling with shorter steps");
+        } else if !worst.has_converged() && request.draws < config.max_draws.get() {
+            let growth = (1.25 * MIN_ESS / worst.ess_bulk.min(worst.ess_tail)).clamp(2.0, 8.0);
+            request.draws = (request.draws * growth as usize).min(config.max_draws.get());
+            bar.set_message("sampling on");
+        } else {
+            return Ok(Fit { sampled, summary });
+        }
+    }
+}

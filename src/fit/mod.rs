@@ -1,0 +1,111 @@
+//! Fitting: from a design to a posterior, on any engine, and from a config to a folder of results.
+
+mod converge;
+mod figures;
+mod job;
+mod record;
+
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+
+pub use converge::{Fit, sample_until_converged};
+pub use figures::Figures;
+pub use job::{FitJob, TeamFit, load_teams, render};
+pub use record::{FitRecord, StanCheck};
+
+use crate::config::{Config, Engine, Generated, Method};
+use crate::design::{Design, Quantity};
+use crate::native::NativeModel;
+use crate::progress::Progress;
+use crate::rows::TeamRows;
+use crate::sample::{Proposal, Request, Sampled, sample};
+use crate::stan::{self, CmdStan, Compiler, Executable, Flags};
+
+/// A posterior, ready to be sampled.
+pub struct Model {
+    pub design: Design,
+    pub native: NativeModel,
+    pub proposal: Proposal,
+}
+
+impl Model {
+    pub fn new(design: Design) -> Result<Self> {
+        let native = NativeModel::new(&design)?;
+        Ok(Self { proposal: Proposal::new(&native), native, design })
+    }
+
+    /// The model that `config` describes, for one team.
+    pub fn of_team(rows: &TeamRows, config: &Config) -> Result<Self> {
+        Self::new(Design::new(rows, &config.model, config.priors)?)
+    }
+
+    pub fn stan_program(&self) -> Result<String> {
+        stan::program(&self.design)
+    }
+
+    pub fn stan_data(&self, generate: &[Generated]) -> Result<String> {
+        stan::data_json(&self.design, &self.native, generate)
+    }
+
+    /// Samples with the config's engine and method, until the draws have converged or reach its cap.
+    pub fn fit(&self, config: &Config, progress: &Progress) -> Result<Fit> {
+        ensure_engine_suits(config)?;
+        let quantities: Vec<Quantity> = self.design.quantities();
+        let until_converged = |run: &dyn Fn(&Request, &ProgressBar) -> Result<Sampled>| {
+            sample_until_converged(&quantities, &config.sampler, progress, run)
+        };
+        let compiler = || {
+            Compiler::new(
+                CmdStan::require(config.stan.cmdstan.as_deref())?,
+                Flags::default(),
+                progress,
+            )
+        };
+        match config.sampler.engine {
+            Engine::Native => until_converged(&|request, bar| {
+                sample(&self.native, &self.proposal, request, bar)?.constrain(&self.native)
+            }),
+            #[cfg(feature = "bridgestan")]
+            Engine::Bridgestan => {
+                let path = compiler()?.library(&self.stan_program()?)?;
+                let library = stan::Library::load(
+                    &path,
+                    &self.stan_data(&config.stan.generate)?,
+                    config.sampler.seed.get() as u32,
+                )?;
+                until_converged(&|request, bar| {
+                    sample(&library, &self.proposal, request, bar)?.constrain(&library)
+                })
+            }
+            #[cfg(not(feature = "bridgestan"))]
+            Engine::Bridgestan => unreachable!("refused above"),
+            Engine::Cmdstan => {
+                let path = compiler()?.executable(&self.stan_program()?)?;
+                let executable = Executable::new(path, &self.stan_data(&config.stan.generate)?)?;
+                until_converged(&|request, bar| executable.sample(request, bar))
+            }
+        }
+    }
+}
+
+/// Refuses settings that the engine cannot honour.
+fn ensure_engine_suits(config: &Config) -> Result<()> {
+    match config.sampler.engine {
+        Engine::Native if !config.stan.generate.is_empty() => {
+            bail!(
+                "`stan.generate` asks for Stan's generated quantities, which the native engine does not make\nhelp: use --engine bridgestan or cmdstan, or remove the key"
+            )
+        }
+        Engine::Bridgestan if !cfg!(feature = "bridgestan") => {
+            bail!(
+                "this passflow was built without the bridgestan engine\nhelp: run it through scripts/with-stan, or build it with `--features bridgestan`"
+            )
+        }
+        Engine::Cmdstan if config.sampler.method == Method::Blocks => {
+            bail!(
+                "the cmdstan engine runs Stan's own NUTS, and cannot run `blocks`\nhelp: use --engine bridgestan for `blocks` on Stan's density"
+            )
+        }
+        _ => Ok(()),
+    }
+}

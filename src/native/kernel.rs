@@ -1,0 +1,310 @@
+//! One module's log-likelihood and its gradient, at `L` points at once.
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::lanes::{
+    Lanes, LogProduct, MAX_EXPONENT, add_product, aligned_zeros, exp_in_place, mul, zip,
+};
+use super::tables::{Form, Run, Tables};
+
+/// Points in a batch: two AVX2 vectors.
+pub const BATCH: usize = 8;
+
+impl Tables {
+    pub fn dim(&self) -> usize {
+        self.statistic.len()
+    }
+
+    /// The log-likelihood at one point, and its gradient.
+    pub fn gradient(&self, theta: &[f64]) -> (f64, Vec<f64>) {
+        let ([value], gradient) = Arch::new()
+            .dispatch(Evaluation::<1, true> { tables: self, theta: theta.as_chunks().0 });
+        (value, gradient.into_flattened())
+    }
+
+    pub fn log_likelihoods(&self, points: &[Vec<f64>]) -> Vec<f64> {
+        if let [theta] = points {
+            return Arch::new()
+                .dispatch(Evaluation::<1, false> { tables: self, theta: theta.as_chunks().0 })
+                .0
+                .to_vec();
+        }
+        points
+            .chunks(BATCH)
+            .flat_map(|batch| self.evaluate_batch::<false>(batch).0.into_iter().take(batch.len()))
+            .collect()
+    }
+
+    pub fn gradients(&self, points: &[Vec<f64>]) -> Vec<Vec<f64>> {
+        let batches = points.chunks(BATCH).flat_map(|batch| {
+            let (_, gradient) = self.evaluate_batch::<true>(batch);
+            (0..batch.len()).map(move |lane| gradient.iter().map(|lanes| lanes[lane]).collect())
+        });
+        batches.collect()
+    }
+
+    fn evaluate_batch<const GRADIENT: bool>(
+        &self,
+        batch: &[Vec<f64>],
+    ) -> (Lanes<BATCH>, Vec<Lanes<BATCH>>) {
+        let theta: Vec<_> = (0..self.dim())
+            .map(|i| std::array::from_fn(|lane| batch[lane % batch.len()][i]))
+            .collect();
+        Arch::new().dispatch(Evaluation::<BATCH, GRADIENT> { tables: self, theta: &theta })
+    }
+}
+
+struct Evaluation<'a, const L: usize, const GRADIENT: bool> {
+    tables: &'a Tables,
+    theta: &'a [Lanes<L>],
+}
+
+/// A table of predictors, and how much of the summed terms each entry accounts for.
+struct Table<'a, const L: usize> {
+    value: &'a mut [Lanes<L>],
+    /// The derivative of the summed terms by each value.
+    adjoint: &'a mut [Lanes<L>],
+}
+
+impl<const L: usize> Table<'_, L> {
+    #[inline(always)]
+    fn part(&mut self, range: std::ops::Range<usize>) -> Table<'_, L> {
+        Table {
+            value: &mut self.value[range.clone()],
+            adjoint: self.adjoint.get_mut(range).unwrap_or_default(),
+        }
+    }
+
+    /// Turns derivatives by exp(predictor) into derivatives by the predictor.
+    #[inline(always)]
+    fn chain_through_exp(&mut self) {
+        for (adjoint, &value) in self.adjoint.iter_mut().zip(&*self.value) {
+            *adjoint = mul(*adjoint, value);
+        }
+    }
+}
+
+/// The sum of the observations' terms, part of it still as a product.
+struct Terms<const L: usize> {
+    sum: Lanes<L>,
+    product: LogProduct<L>,
+}
+
+impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIENT> {
+    type Output = (Lanes<L>, Vec<Lanes<L>>);
+
+    // Everything below is inlined, to be compiled for the instruction set of the caller.
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
+        let Self { tables, theta } = self;
+        let (n_cells, n_levels) =
+            (tables.cells.len(), tables.chunks.iter().map(|chunk| chunk.levels).max().unwrap_or(0));
+        let mut store = Vec::new();
+        let scratch =
+            aligned_zeros::<L>(&mut store, (n_cells + n_levels) * (1 + usize::from(GRADIENT)));
+        let (values, adjoints) = scratch.split_at_mut(n_cells + n_levels);
+        let (cell_values, level_values) = values.split_at_mut(n_cells);
+        let (cell_adjoints, level_adjoints) =
+            adjoints.split_at_mut(if GRADIENT { n_cells } else { 0 });
+        let mut cells = Table { value: cell_values, adjoint: cell_adjoints };
+        let mut all_levels = Table { value: level_values, adjoint: level_adjoints };
+
+        // No row's predictor lies further than `bound` from 0.
+        let mut bound = [0.0; L];
+        for (value, cell) in cells.value.iter_mut().zip(&tables.cells) {
+            for &(i, x) in cell {
+                add_product(value, theta[i], [x; L]);
+            }
+            bound = zip(
+                bound,
+                *value,
+                |bound, value| if value.abs() > bound { value.abs() } else { bound },
+            );
+        }
+        for &(i, largest) in &tables.level_columns {
+            bound = zip(bound, theta[i], |bound, theta| bound + theta.abs() * largest);
+        }
+        let bound = bound.into_iter().fold(0.0, f64::max);
+        let can_exponentiate = bound <= MAX_EXPONENT;
+        if can_exponentiate {
+            exp_in_place(cells.value.as_flattened_mut());
+        }
+
+        let mut terms = Terms { sum: [0.0; L], product: LogProduct::ONE };
+        let mut gradient: Vec<Lanes<L>> =
+            tables.statistic.iter().filter(|_| GRADIENT).map(|&total| [total; L]).collect();
+        for chunk in &tables.chunks {
+            let mut levels = all_levels.part(0..chunk.levels);
+            levels.value.fill([0.0; L]);
+            levels.adjoint.fill([0.0; L]);
+            for (&(i, _), column) in tables.level_columns.iter().zip(&chunk.level_values) {
+                let theta = theta[i];
+                for (value, &x) in levels.value.iter_mut().zip(column) {
+                    add_product(value, theta, [x; L]);
+                }
+            }
+            if can_exponentiate {
+                exp_in_place(levels.value.as_flattened_mut());
+                for run in &chunk.runs {
+                    let cells = cells.part(run.cells.clone());
+                    match tables.form {
+                        Form::Exposure => Self::add_exposures(run, cells, &mut levels, &mut terms),
+                        // Constant widths unroll: one row, or ten team-mates.
+                        Form::LogSum { base } => match run.cells.len() {
+                            1 => Self::add_log_sums(
+                                run,
+                                1,
+                                base,
+                                bound,
+                                cells,
+                                &mut levels,
+                                &mut terms,
+                            ),
+                            10 => Self::add_log_sums(
+                                run,
+                                10,
+                                base,
+                                bound,
+                                cells,
+                                &mut levels,
+                                &mut terms,
+                            ),
+                            width => Self::add_log_sums(
+                                run,
+                                width,
+                                base,
+                                bound,
+                                cells,
+                                &mut levels,
+                                &mut terms,
+                            ),
+                        },
+                    }
+                }
+                levels.chain_through_exp();
+            } else {
+                for run in &chunk.runs {
+                    Self::add_without_overflow(
+                        run,
+                        tables.form,
+                        cells.part(run.cells.clone()),
+                        &mut levels,
+                        &mut terms,
+                    );
+                }
+            }
+            for (&(i, _), column) in
+                tables.level_columns.iter().zip(&chunk.level_values).filter(|_| GRADIENT)
+            {
+                let mut slope = gradient[i];
+                for (&adjoint, &x) in levels.adjoint.iter().zip(column) {
+                    add_product(&mut slope, adjoint, [-x; L]);
+                }
+                gradient[i] = slope;
+            }
+        }
+        if can_exponentiate {
+            cells.chain_through_exp();
+        }
+        for (&adjoint, cell) in cells.adjoint.iter().zip(&tables.cells) {
+            for &(i, x) in cell {
+                add_product(&mut gradient[i], adjoint, [-x; L]);
+            }
+        }
+
+        let mut value = zip(terms.sum, terms.product.ln(), |sum, log_product| -sum - log_product);
+        for (&theta, &total) in theta.iter().zip(&tables.statistic) {
+            add_product(&mut value, theta, [total; L]);
+        }
+        (value, gradient)
+    }
+}
+
+impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
+    #[inline(always)]
+    fn add_exposures(run: &Run, cell: Table<L>, levels: &mut Table<L>, terms: &mut Terms<L>) {
+        let (rate, mut exposure) = (cell.value[0], [0.0; L]);
+        for (&level, &seconds) in run.levels.iter().zip(&run.exposure) {
+            add_product(&mut exposure, levels.value[usize::from(level)], [seconds; L]);
+            if GRADIENT {
+                add_product(&mut levels.adjoint[usize::from(level)], rate, [seconds; L]);
+            }
+        }
+        add_product(&mut terms.sum, rate, exposure);
+        if GRADIENT {
+            add_product(&mut cell.adjoint[0], exposure, [1.0; L]);
+        }
+    }
+
+    #[inline(always)]
+    fn add_log_sums(
+        run: &Run,
+        width: usize,
+        base: f64,
+        bound: f64,
+        cells: Table<L>,
+        levels: &mut Table<L>,
+        terms: &mut Terms<L>,
+    ) {
+        // A total lies within e^±bound times the width, so this many multiply without overflow.
+        let safe_factors = (690.0 / (bound + width as f64)).max(1.0) as usize;
+        let (cell_values, level_values) = (&cells.value[..width], &*levels.value);
+        for stretch in run.levels.chunks(safe_factors * width) {
+            let mut product = [1.0; L];
+            for observation in stretch.chunks_exact(width) {
+                let mut total = [base; L];
+                for (&cell, &level) in cell_values.iter().zip(observation) {
+                    add_product(&mut total, cell, level_values[usize::from(level)]);
+                }
+                product = mul(product, total);
+                if GRADIENT {
+                    let slope = zip([1.0; L], total, |one, total| one / total);
+                    for ((adjoint, &cell), &level) in
+                        cells.adjoint[..width].iter_mut().zip(cell_values).zip(observation)
+                    {
+                        add_product(adjoint, slope, level_values[usize::from(level)]);
+                        add_product(&mut levels.adjoint[usize::from(level)], slope, cell);
+                    }
+                }
+            }
+            terms.product.multiply(product);
+        }
+    }
+
+    /// The same terms from tables of predictors, not of their exps, for points far out in the tails.
+    fn add_without_overflow(
+        run: &Run,
+        form: Form,
+        cells: Table<L>,
+        levels: &mut Table<L>,
+        terms: &mut Terms<L>,
+    ) {
+        for (index, observation) in run.levels.chunks_exact(run.cells.len()).enumerate() {
+            for lane in 0..L {
+                let predictor = |row: usize| {
+                    cells.value[row][lane] + levels.value[usize::from(observation[row])][lane]
+                };
+                let predictors = (0..observation.len()).map(predictor);
+                // The term's derivative by a predictor is exp(predictor − offset).
+                let (term, offset) = match form {
+                    Form::Exposure => {
+                        ((predictor(0) + run.exposure[index].ln()).exp(), -run.exposure[index].ln())
+                    }
+                    Form::LogSum { base } => {
+                        let summands = predictors.clone().chain([base.ln()]);
+                        let top = summands.clone().fold(f64::NEG_INFINITY, f64::max);
+                        let log_sum =
+                            top + summands.map(|summand| (summand - top).exp()).sum::<f64>().ln();
+                        (log_sum, log_sum)
+                    }
+                };
+                terms.sum[lane] += term;
+                for (row, predictor) in predictors.enumerate().filter(|_| GRADIENT) {
+                    let slope = (predictor - offset).exp();
+                    cells.adjoint[row][lane] += slope;
+                    levels.adjoint[usize::from(observation[row])][lane] += slope;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! A module's rows, regrouped so that its likelihood is mostly table look-ups.
+//!
+//! Each row's linear predictor is split in two: its *cell* holds the effect and the columns that
+//! many observations share, and its *level* holds the other columns. Since exp(a + b) =
+//! exp(a)·exp(b), exp is taken once for each distinct cell and level, not for each row. The split
+//! follows from the columns' values alone.
+
+use std::hash::Hash;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::design::{ModuleDesign, Response};
+
+/// Levels in one chunk: few enough for their table to stay in the processor's cache.
+const MAX_LEVELS: usize = 4096;
+/// A column with more distinct values than this is never part of a cell.
+const MAX_CELL_VALUES: usize = 32;
+/// Cells pay while a run of observations that share them is at least this long, on average.
+const MIN_MEAN_RUN: usize = 8;
+
+/// The log-likelihood is `statistic`·θ minus one term for each observation, in which `total` is
+/// the sum of exp(predictor) over the observation's rows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// The term is exposure × total.
+    Exposure,
+    /// The term is log(base + total): the base is 1 for a Bernoulli logit and 0 for a choice.
+    LogSum { base: f64 },
+}
+
+/// θ is the module's coefficients followed by its effects.
+pub struct Tables {
+    pub form: Form,
+    pub statistic: Vec<f64>,
+    /// For each cell, its non-zero (index in θ, value) pairs.
+    pub cells: Vec<Vec<(usize, f64)>>,
+    /// For each column that makes up the levels, its index in θ and its largest absolute value.
+    pub level_columns: Vec<(usize, f64)>,
+    pub chunks: Vec<Chunk>,
+}
+
+/// Observations that share one table of levels.
+#[derive(Default)]
+pub struct Chunk {
+    pub levels: usize,
+    /// Column by column, the value of each level.
+    pub level_values: Vec<Vec<f64>>,
+    pub runs: Vec<Run>,
+}
+
+/// Observations whose rows have the same cells.
+pub struct Run {
+    /// One cell for each of an observation's rows.
+    pub cells: Range<usize>,
+    /// Observation by observation, each row's level.
+    pub levels: Vec<u16>,
+    /// For [`Form::Exposure`], each observation's time.
+    pub exposure: Vec<f64>,
+}
+
+impl Tables {
+    pub fn new(design: &ModuleDesign, units: usize) -> Self {
+        let (groups, cell_columns) = group_observations(design);
+        let level_columns: Vec<usize> =
+            (0..design.columns.len()).filter(|j| !cell_columns.contains(j)).collect();
+        let largest = |j: usize| {
+            design.columns[j].values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+        };
+        let mut tables = Self {
+            form: match design.response {
+                Response::Duration { .. } => Form::Exposure,
+                Response::Binary { .. } => Form::LogSum { base: 1.0 },
+                Response::Choice { .. } => Form::LogSum { base: 0.0 },
+            },
+            statistic: statistic(design, units),
+            cells: Vec::new(),
+            level_columns: level_columns.iter().map(|&j| (j, largest(j))).collect(),
+            chunks: Vec::new(),
+        };
+
+        let mut numbering = LevelNumbering::new(design, &level_columns);
+        let mut runs = Vec::new();
+        for group in groups {
+            let first_cell = tables.cells.len();
+            tables.cells.extend(
+                design.response.rows_of(group[0]).map(|row| cell(design, &cell_columns, row)),
+            );
+            let cells = first_cell..tables.cells.len();
+            let new_run = || Run { cells: cells.clone(), levels: Vec::new(), exposure: Vec::new() };
+            let mut run = new_run();
+            for observation in group {
+                if numbering.examples.len() + cells.len() > MAX_LEVELS {
+                    runs.push(std::mem::replace(&mut run, new_run()));
+                    tables.chunks.push(numbering.finish_chunk(std::mem::take(&mut runs)));
+                }
+                let levels = design.response.rows_of(observation).map(|row| numbering.level(row));
+                match &design.response {
+                    Response::Duration { seconds, .. } => {
+                        levels.for_each(|level| run.add_exposure(level, seconds[observation]))
+                    }
+                    _ => run.levels.extend(levels),
+                }
+            }
+            runs.push(run);
+        }
+        tables.chunks.push(numbering.finish_chunk(runs));
+        tables
+    }
+}
+
+impl Run {
+    /// Times at one level add up, which leaves one entry for a cell with no other columns.
+    fn add_exposure(&mut self, level: u16, seconds: f64) {
+        match self.exposure.last_mut() {
+            Some(total) if self.levels.last() == Some(&level) => *total += seconds,
+            _ => {
+                self.levels.push(level);
+                self.exposure.push(seconds);
+            }
+        }
+    }
+}
+
+/// Numbers the distinct levels of the chunk that is being filled.
+struct LevelNumbering<'a> {
+    columns: Vec<&'a [f64]>,
+    /// For each row, a number that it shares with the rows of equal level.
+    pattern: Vec<u32>,
+    level_of_pattern: Vec<Option<u16>>,
+    /// One row of each level.
+    examples: Vec<usize>,
+}
+
+impl<'a> LevelNumbering<'a> {
+    fn new(design: &'a ModuleDesign, columns: &[usize]) -> Self {
+        let columns: Vec<&[f64]> = columns.iter().map(|&j| &design.columns[j].values[..]).collect();
+        let mut pattern = Partition::whole(design.response.rows());
+        for values in &columns {
+            pattern =
+                pattern.split(usize::MAX, |row| values[row].to_bits()).expect("there is no limit");
+        }
+        Self {
+            columns,
+            level_of_pattern: vec![None; pattern.parts],
+            pattern: pattern.part_of,
+            examples: Vec::new(),
+        }
+    }
+
+    fn level(&mut self, row: usize) -> u16 {
+        *self.level_of_pattern[self.pattern[row] as usize].get_or_insert_with(|| {
+            self.examples.push(row);
+            (self.examples.len() - 1) as u16
+        })
+    }
+
+    fn finish_chunk(&mut self, runs: Vec<Run>) -> Chunk {
+        let examples = std::mem::take(&mut self.examples);
+        examples.iter().for_each(|&row| self.level_of_pattern[self.pattern[row] as usize] = None);
+        let values = |column: &&[f64]| examples.iter().map(|&row| column[row]).collect();
+        Chunk {
+            levels: examples.len(),
+            level_values: self.columns.iter().map(values).collect(),
+            runs,
+        }
+    }
+}
+
+struct Partition {
+    part_of: Vec<u32>,
+    parts: usize,
+}
+
+impl Partition {
+    fn whole(items: usize) -> Self {
+        Self { part_of: vec![0; items], parts: 1 }
+    }
+
+    /// Splits each part by its items' keys, unless that makes more than `limit` parts.
+    fn split<K: Hash + Eq>(&self, limit: usize, key: impl Fn(usize) -> K) -> Option<Self> {
+        let mut numbers = FxHashMap::default();
+        let mut part_of = Vec::with_capacity(self.part_of.len());
+        for (item, &part) in self.part_of.iter().enumerate() {
+            let next = numbers.len() as u32;
+            part_of.push(*numbers.entry((part, key(item))).or_insert(next));
+            if numbers.len() > limit {
+                return None;
+            }
+        }
+        Some(Self { part_of, parts: numbers.len() })
+    }
+}
+
+/// The observations in groups that share their cells, and the columns that those cells hold.
+fn group_observations(design: &ModuleDesign) -> (Vec<Vec<usize>>, Vec<usize>) {
+    let response = &design.response;
+    let units_of = |observation| {
+        let rows = response.rows_of(observation);
+        (rows.len(), design.unit.as_ref().map(|unit| &unit[rows]))
+    };
+    let mut groups = Partition::whole(response.observations())
+        .split(usize::MAX, units_of)
+        .expect("there is no limit");
+    let limit = groups.parts.max(response.observations() / MIN_MEAN_RUN);
+    let mut cell_columns = Vec::new();
+    for (j, column) in design.columns.iter().enumerate() {
+        let values = Partition::whole(response.rows())
+            .split(MAX_CELL_VALUES, |row| column.values[row].to_bits());
+        let finer = values.and_then(|values| {
+            groups.split(limit, |observation| &values.part_of[response.rows_of(observation)])
+        });
+        if let Some(finer) = finer {
+            groups = finer;
+            cell_columns.push(j);
+        }
+    }
+    let mut members = vec![Vec::new(); groups.parts];
+    for (observation, &group) in groups.part_of.iter().enumerate() {
+        members[group as usize].push(observation);
+    }
+    (members, cell_columns)
+}
+
+fn cell(design: &ModuleDesign, columns: &[usize], row: usize) -> Vec<(usize, f64)> {
+    let covariates = columns
+        .iter()
+        .map(|&j| (j, design.columns[j].values[row]))
+        .filter(|&(_, value)| value != 0.0);
+    let effect = design.unit.as_ref().map(|unit| (design.columns.len() + unit[row] as usize, 1.0));
+    covariates.chain(effect).collect()
+}
+
+/// Each parameter's covariate, summed over the rows where something happened.
+fn statistic(design: &ModuleDesign, units: usize) -> Vec<f64> {
+    let events: Vec<usize> = match &design.response {
+        Response::Duration { ended: happened, .. } | Response::Binary { completed: happened } => {
+            (0..happened.len()).filter(|&row| happened[row]).collect()
+        }
+        Response::Choice { chosen, .. } => chosen.clone(),
+    };
+    let mut statistic: Vec<f64> = design
+        .columns
+        .iter()
+        .map(|column| events.iter().map(|&row| column.values[row]).sum())
+        .collect();
+    if let Some(unit) = &design.unit {
+        statistic.resize(design.columns.len() + units, 0.0);
+        events.iter().for_each(|&row| statistic[design.columns.len() + unit[row] as usize] += 1.0);
+    }
+    statistic
+}

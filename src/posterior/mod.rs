@@ -1,0 +1,13 @@
+//! Draws, their diagnostics and their summaries.
+
+mod convergence;
+mod draws;
+mod pareto;
+mod stan_csv;
+mod summary;
+
+pub use convergence::{Convergence, effective_size, quantile, split_chains};
+pub use draws::Draws;
+pub use pareto::pareto_shape;
+pub use stan_csv::ChainHeader;
+pub use summary::{Estimate, Interval, MAX_RHAT, MIN_ESS, Summary, Worst};

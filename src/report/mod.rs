@@ -1,0 +1,17 @@
+//! Results as text and tables. Nothing here computes a statistic.
+
+mod checks;
+mod estimates;
+
+pub use checks::{check_text, crosscheck_text, stan_check_text};
+pub use estimates::{fit_text, summary_csv};
+
+/// A number with two decimals, or with two significant digits where those would all be zeros.
+fn number(value: f64) -> String {
+    let decimals = if value.abs() >= 0.01 || value == 0.0 {
+        2
+    } else {
+        (1.0 - value.abs().log10().floor()).min(8.0) as usize
+    };
+    format!("{value:.decimals$}")
+}

@@ -1,0 +1,126 @@
+//! `nuts`: the No-U-Turn sampler of nuts-rs. The parameters are already standardised by the
+//! expansion, so a diagonal mass matrix is enough.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use nuts_rs::{
+    Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings,
+};
+use rayon::prelude::*;
+
+use super::{Chain, Density, Health, Proposal, Request, Run, random_stream};
+
+/// A chain starts at the densest of this many proposals, and so never far up a steep wall.
+const STARTING_POINTS: usize = 4;
+
+struct Target<'a>(&'a dyn Density);
+
+#[derive(Debug, thiserror::Error)]
+#[error("the density is zero")]
+struct ZeroDensity;
+
+impl LogpError for ZeroDensity {
+    fn is_recoverable(&self) -> bool {
+        true
+    }
+}
+
+impl HasDims for Target<'_> {
+    fn dim_sizes(&self) -> HashMap<String, u64> {
+        HashMap::from([("unconstrained_parameter".to_owned(), self.0.dim() as u64)])
+    }
+}
+
+impl CpuLogpFunc for Target<'_> {
+    type LogpError = ZeroDensity;
+    type FlowParameters = ();
+    type ExpandedVector = Vec<f64>;
+
+    fn dim(&self) -> usize {
+        self.0.dim()
+    }
+
+    fn logp(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, ZeroDensity> {
+        let density = self.0.log_density_gradient(point, gradient);
+        if density.is_finite() && gradient.iter().all(|slope| slope.is_finite()) {
+            Ok(density)
+        } else {
+            Err(ZeroDensity)
+        }
+    }
+
+    fn expand_vector<R: rand::Rng + ?Sized>(
+        &mut self,
+        _: &mut R,
+        _: &[f64],
+    ) -> Result<Vec<f64>, CpuMathError> {
+        Ok(Vec::new())
+    }
+}
+
+/// A chain and its number of divergences.
+fn run_chain(
+    density: &dyn Density,
+    proposal: &Proposal,
+    request: &Request,
+    index: usize,
+    bar: &ProgressBar,
+) -> Result<(Chain, usize)> {
+    let mut rng = random_stream(request.seed, index + 1);
+    let starts: Vec<Vec<f64>> =
+        (0..STARTING_POINTS).map(|_| proposal.draw(&mut rng).point).collect();
+    let heights = density
+        .log_densities(&starts)
+        .into_iter()
+        .zip(&starts)
+        .filter(|(height, _)| height.is_finite());
+    let (_, start) = heights
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .context("the density is zero at every starting point")?;
+
+    let mut settings = DiagNutsSettings {
+        num_tune: request.warmup as u64,
+        num_draws: request.draws as u64,
+        ..Default::default()
+    };
+    settings.adapt_options.step_size_settings.target_accept = request.target_acceptance;
+    let mut sampler = settings.new_chain(index as u64, CpuMath::new(Target(density)), &mut rng)?;
+    sampler.set_position(start)?;
+    let (mut chain, mut divergences) = (Chain::default(), 0);
+    for iteration in 0..request.warmup + request.draws {
+        let (point, _, statistics, step) = sampler.expanded_draw()?;
+        if iteration >= request.warmup {
+            divergences += usize::from(step.diverging);
+            chain.points.push(point.into_vec());
+            chain.statistics.extend([
+                statistics.point.logp,
+                step.step_size,
+                step.num_steps as f64,
+                f64::from(step.diverging),
+            ]);
+        }
+        bar.inc(1);
+    }
+    Ok((chain, divergences))
+}
+
+pub(super) fn run(
+    density: &dyn Density,
+    proposal: &Proposal,
+    request: &Request,
+    bar: &ProgressBar,
+) -> Result<Run> {
+    bar.reset();
+    bar.set_length((request.chains * (request.warmup + request.draws)) as u64);
+    let runs = (0..request.chains)
+        .into_par_iter()
+        .map(|index| run_chain(density, proposal, request, index, bar));
+    let (chains, divergences): (Vec<Chain>, Vec<usize>) = runs.collect::<Result<_>>()?;
+    Ok(Run {
+        chains,
+        statistic_names: &["lp__", "stepsize__", "n_leapfrog__", "divergent__"],
+        health: Health::of_nuts(divergences.iter().sum()),
+    })
+}

@@ -1,0 +1,38 @@
+  /**
+   * Conditional logit: the log probability of each choice. Choice i is among options
+   * first[i] to first[i + 1] - 1, and falls on option chosen[i].
+   */
+  vector choice_log_lik(vector utility, array[] int first, array[] int chosen) {
+    vector[size(chosen)] log_lik;
+    for (i in 1:size(chosen)) {
+      log_lik[i] = utility[chosen[i]] - log_sum_exp(utility[first[i]:(first[i + 1] - 1)]);
+    }
+    return log_lik;
+  }
+
+  /**
+   * The sum of choice_log_lik, from the utility of each pattern of options and the number of
+   * times that it was chosen. The denominators are one sparse product.
+   */
+  real choice_log_lik_sum(vector utility, vector times_chosen, array[] int pattern,
+                          array[] int first, array[] int chosen) {
+    real top = max(utility);
+    if (top - min(utility) > 600) {  // exp would underflow
+      return sum(choice_log_lik(utility[pattern], first, chosen));
+    }
+    vector[rows(utility)] relative = utility - top;
+    return dot_product(times_chosen, relative)
+           - sum(log(csr_matrix_times_vector(size(chosen), rows(utility), ones_vector(size(pattern)),
+                                             pattern, first, exp(relative))));
+  }
+
+  /**
+   * A new option for each choice, numbered as `chosen` is.
+   */
+  array[] int choice_rng(vector utility, array[] int first) {
+    array[size(first) - 1] int chosen;
+    for (i in 1:size(chosen)) {
+      chosen[i] = first[i] - 1 + categorical_logit_rng(utility[first[i]:(first[i + 1] - 1)]);
+    }
+    return chosen;
+  }
