@@ -18,20 +18,18 @@ use crate::design::{Design, Quantity};
 use crate::native::NativeModel;
 use crate::progress::Progress;
 use crate::rows::TeamRows;
-use crate::sample::{Proposal, Request, Sampled, sample};
+use crate::sample::{Request, Sampled, sample};
 use crate::stan::{self, CmdStan, Compiler, Executable, Flags};
 
 /// A posterior, ready to be sampled.
 pub struct Model {
     pub design: Design,
     pub native: NativeModel,
-    pub proposal: Proposal,
 }
 
 impl Model {
     pub fn new(design: Design) -> Result<Self> {
-        let native = NativeModel::new(&design)?;
-        Ok(Self { proposal: Proposal::new(&native), native, design })
+        Ok(Self { native: NativeModel::new(&design)?, design })
     }
 
     /// The model that `config` describes, for one team.
@@ -63,7 +61,7 @@ impl Model {
         };
         match config.sampler.engine {
             Engine::Native => until_converged(&|request, bar| {
-                sample(&self.native, &self.proposal, request, bar)?.constrain(&self.native)
+                sample(&self.native, &self.native, request, bar)?.constrain(&self.native)
             }),
             #[cfg(feature = "bridgestan")]
             Engine::Bridgestan => {
@@ -74,7 +72,7 @@ impl Model {
                     config.sampler.seed.get() as u32,
                 )?;
                 until_converged(&|request, bar| {
-                    sample(&library, &self.proposal, request, bar)?.constrain(&library)
+                    sample(&library, &self.native, request, bar)?.constrain(&library)
                 })
             }
             #[cfg(not(feature = "bridgestan"))]

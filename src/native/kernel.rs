@@ -127,24 +127,28 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
         let bound = bound.into_iter().fold(0.0, f64::max);
         let can_exponentiate = bound <= MAX_EXPONENT;
         if can_exponentiate {
-            exp_in_place(cells.value.as_flattened_mut());
+            exp_in_place::<S>(cells.value.as_flattened_mut());
         }
 
         let mut terms = Terms { sum: [0.0; L], product: LogProduct::ONE };
         let mut gradient: Vec<Lanes<L>> =
             tables.statistic.iter().filter(|_| GRADIENT).map(|&total| [total; L]).collect();
+        let level_theta: Vec<Lanes<L>> =
+            tables.level_columns.iter().map(|&(i, _)| theta[i]).collect();
         for chunk in &tables.chunks {
             let mut levels = all_levels.part(0..chunk.levels);
-            levels.value.fill([0.0; L]);
             levels.adjoint.fill([0.0; L]);
-            for (&(i, _), column) in tables.level_columns.iter().zip(&chunk.level_values) {
-                let theta = theta[i];
-                for (value, &x) in levels.value.iter_mut().zip(column) {
-                    add_product(value, theta, [x; L]);
+            for (level, value) in levels.value.iter_mut().enumerate() {
+                let mut predictor = [0.0; L];
+                for (&theta, &x) in
+                    level_theta.iter().zip(&chunk.level_values[level * level_theta.len()..])
+                {
+                    add_product(&mut predictor, theta, [x; L]);
                 }
+                *value = predictor;
             }
             if can_exponentiate {
-                exp_in_place(levels.value.as_flattened_mut());
+                exp_in_place::<S>(levels.value.as_flattened_mut());
                 for run in &chunk.runs {
                     let cells = cells.part(run.cells.clone());
                     match tables.form {
@@ -193,12 +197,12 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
                     );
                 }
             }
-            for (&(i, _), column) in
-                tables.level_columns.iter().zip(&chunk.level_values).filter(|_| GRADIENT)
-            {
+            for (column, &(i, _)) in tables.level_columns.iter().enumerate().filter(|_| GRADIENT) {
                 let mut slope = gradient[i];
-                for (&adjoint, &x) in levels.adjoint.iter().zip(column) {
-                    add_product(&mut slope, adjoint, [-x; L]);
+                for (&adjoint, level) in
+                    levels.adjoint.iter().zip(chunk.level_values.chunks_exact(level_theta.len()))
+                {
+                    add_product(&mut slope, adjoint, [-level[column]; L]);
                 }
                 gradient[i] = slope;
             }

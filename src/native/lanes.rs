@@ -1,8 +1,9 @@
 //! Arithmetic on `L` parameter values at once. Each lane is a separate point, so a table look-up
 //! is one vector load. The compiler turns these loops into the instructions that pulp selects.
-//! Nothing here is fused or reordered, so every instruction set gives the same bits.
 
 use std::f64::consts::{LN_2, LOG2_E};
+
+use pulp::Simd;
 
 pub type Lanes<const L: usize> = [f64; L];
 
@@ -38,7 +39,33 @@ pub const MAX_EXPONENT: f64 = 600.0;
 
 /// exp of values within ±[`MAX_EXPONENT`], to about one unit in the last place, without branches.
 #[inline(always)]
-pub fn exp_in_place(values: &mut [f64]) {
+pub fn exp_in_place<S: Simd>(values: &mut [f64]) {
+    // Each step waits for the one before, so several vectors go through the steps together.
+    let (blocks, rest) = values.as_chunks_mut::<24>();
+    for block in blocks {
+        *block = exp::<S, 24>(*block);
+    }
+    for value in rest {
+        [*value] = exp::<S, 1>([*value]);
+    }
+}
+
+/// a·b + c. Every instruction set that pulp selects can fuse the two, but for its scalar fallback.
+#[inline(always)]
+fn fused<S: Simd, const L: usize>(mut a: Lanes<L>, b: Lanes<L>, c: Lanes<L>) -> Lanes<L> {
+    for lane in 0..L {
+        a[lane] = if S::IS_SCALAR {
+            a[lane] * b[lane] + c[lane]
+        } else {
+            a[lane].mul_add(b[lane], c[lane])
+        };
+    }
+    a
+}
+
+/// exp(x) = 2ⁿ·exp(r), with |r| ≤ ln 2 / 2 and exp(r) from its series.
+#[inline(always)]
+fn exp<S: Simd, const L: usize>(x: Lanes<L>) -> Lanes<L> {
     // Adding 1.5·2⁵² rounds to a whole number, which lands in the low bits.
     const ROUND: f64 = 6_755_399_441_055_744.0;
     // ln 2 in two parts, the first short enough for n times it to be exact.
@@ -52,17 +79,16 @@ pub fn exp_in_place(values: &mut [f64]) {
         }
         terms
     };
-    for x in values {
-        // exp(x) = 2ⁿ·exp(r) with |r| ≤ ln 2 / 2. Estrin's scheme keeps the chain of operations short.
-        let shifted = *x * LOG2_E + ROUND;
-        let n = shifted - ROUND;
-        let r = *x - n * LN_2_HIGH - n * LN_2_LOW;
-        let (r2, c) = (r * r, TAYLOR);
-        let r4 = r2 * r2;
-        let cubic = |k: usize| (c[k] + c[k + 1] * r) + (c[k + 2] + c[k + 3] * r) * r2;
-        let series = cubic(0) + (cubic(4) + (cubic(8) + c[12] * r4) * r4) * r4;
-        *x = series * f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
+    let shifted = fused::<S, L>(x, [LOG2_E; L], [ROUND; L]);
+    let n = zip(shifted, [ROUND; L], |shifted, round| shifted - round);
+    let r = fused::<S, L>(n, [-LN_2_LOW; L], fused::<S, L>(n, [-LN_2_HIGH; L], x));
+    let mut series = [TAYLOR[12]; L];
+    for k in (0..12).rev() {
+        series = fused::<S, L>(series, r, [TAYLOR[k]; L]);
     }
+    zip(series, shifted, |series, shifted| {
+        series * f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52)
+    })
 }
 
 /// A sum of logs, kept as a product with its own binary exponent: one log serves all its factors.
@@ -99,7 +125,7 @@ mod tests {
     fn exp_matches_the_standard_library_over_its_whole_range() {
         let xs: Vec<f64> = (-60_000..=60_000).map(|i| f64::from(i) * 0.009_999_7).collect();
         let mut values = xs.clone();
-        exp_in_place(&mut values);
+        exp_in_place::<pulp::Scalar>(&mut values);
         for (x, value) in xs.iter().zip(values) {
             assert!((value / x.exp() - 1.0).abs() < 1e-15, "exp({x}) = {value}");
         }

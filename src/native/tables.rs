@@ -44,8 +44,8 @@ pub struct Tables {
 #[derive(Default)]
 pub struct Chunk {
     pub levels: usize,
-    /// Column by column, the value of each level.
-    pub level_values: Vec<Vec<f64>>,
+    /// Level by level, its value in each column.
+    pub level_values: Vec<f64>,
     pub runs: Vec<Run>,
 }
 
@@ -158,12 +158,9 @@ impl<'a> LevelNumbering<'a> {
     fn finish_chunk(&mut self, runs: Vec<Run>) -> Chunk {
         let examples = std::mem::take(&mut self.examples);
         examples.iter().for_each(|&row| self.level_of_pattern[self.pattern[row] as usize] = None);
-        let values = |column: &&[f64]| examples.iter().map(|&row| column[row]).collect();
-        Chunk {
-            levels: examples.len(),
-            level_values: self.columns.iter().map(values).collect(),
-            runs,
-        }
+        let values =
+            examples.iter().flat_map(|&row| self.columns.iter().map(move |column| column[row]));
+        Chunk { levels: examples.len(), level_values: values.collect(), runs }
     }
 }
 

@@ -34,7 +34,7 @@ pub trait Constrain: Sync {
 
 /// A posterior as nearly independent blocks: all but the last are close to standard normal, and
 /// the last, of a few parameters, is close to a density that is cheap to compute.
-pub trait Approximation {
+pub trait Approximation: Sync {
     fn normal_blocks(&self) -> Vec<Range<usize>>;
     fn last_block(&self) -> Range<usize>;
     fn last_block_log_density(&self, block: &[f64]) -> f64;
@@ -111,10 +111,11 @@ const MIN_ACCEPTANCE: f64 = 0.2;
 /// Runs the chains in parallel. Each has its own random stream, so threads change nothing.
 pub fn sample(
     density: &dyn Density,
-    proposal: &Proposal,
+    approximation: &dyn Approximation,
     request: &Request,
     bar: &ProgressBar,
 ) -> Result<Run> {
+    let proposal = &Proposal::new(approximation);
     if request.method == Method::Nuts {
         return nuts::run(density, proposal, request, bar);
     }

@@ -8,13 +8,19 @@ use std::ops::Range;
 use rand::{Rng, RngExt};
 use rand_distr::{Open01, StandardNormal};
 
-use super::Approximation;
 use super::slices::SlicedDensity;
+use super::{Approximation, random_stream};
 
 /// The expected number of a draw's normal parameters that come from the heavy-tailed law instead.
 const HEAVY_PER_DRAW: f64 = 0.04;
 /// That law is Student's t with 2 degrees of freedom and this scale.
 const HEAVY_SCALE: f64 = 2.0;
+
+/// Draws that set the ceiling of [`LastBlock`]: it is this many times their upper quartile.
+const CEILING_DRAWS: usize = 64;
+const CEILING_FACTOR: f64 = 1.5;
+/// Keeping some draws whatever their weight keeps the sliced density's heavy tails.
+const MIN_KEEP: f64 = 0.01;
 
 pub(super) fn draw_heavy(rng: &mut impl Rng) -> f64 {
     let p: f64 = rng.sample(Open01);
@@ -27,12 +33,53 @@ pub(super) fn heavy_density(x: f64) -> f64 {
 }
 
 /// It is fixed before the first draw, and never adapts.
-pub struct Proposal {
+pub struct Proposal<'a> {
     /// The normal blocks, and then the last block unless it is empty.
     blocks: Vec<Range<usize>>,
     normal_blocks: usize,
     heavy_share: f64,
-    last: SlicedDensity,
+    last: LastBlock<'a>,
+}
+
+/// Draws from a sliced density q, thinned by rejection towards the approximation's own density p
+/// (Tierney 1994). Each is kept with probability p/(q·ceiling), held within limits, so the density
+/// of those kept is known even where the ceiling is too low: q times that probability.
+struct LastBlock<'a> {
+    approximation: &'a dyn Approximation,
+    sliced: SlicedDensity,
+    log_ceiling: f64,
+}
+
+impl<'a> LastBlock<'a> {
+    fn new(approximation: &'a dyn Approximation) -> Self {
+        let sliced = SlicedDensity::fit(approximation.last_block().len(), &|block| {
+            approximation.last_block_log_density(block)
+        });
+        let mut rng = random_stream(0, 0);
+        let draws = (0..CEILING_DRAWS).map(|_| sliced.draw(&mut rng));
+        let mut log_weights: Vec<f64> = draws
+            .map(|(block, log_q)| approximation.last_block_log_density(&block) - log_q)
+            .collect();
+        log_weights.sort_unstable_by(f64::total_cmp);
+        Self {
+            approximation,
+            sliced,
+            log_ceiling: log_weights[CEILING_DRAWS * 3 / 4] + CEILING_FACTOR.ln(),
+        }
+    }
+
+    fn draw(&self, rng: &mut impl Rng) -> (Vec<f64>, f64) {
+        loop {
+            let (block, log_q) = self.sliced.draw(rng);
+            let ratio =
+                (self.approximation.last_block_log_density(&block) - log_q - self.log_ceiling)
+                    .exp();
+            let keep = if ratio >= MIN_KEEP { ratio.min(1.0) } else { MIN_KEEP };
+            if rng.random_bool(keep) {
+                return (block, log_q + keep.ln());
+            }
+        }
+    }
 }
 
 /// A point, with the proposal's log density of each of its blocks, up to a constant.
@@ -48,13 +95,11 @@ impl Candidate {
     }
 }
 
-impl Proposal {
-    pub fn new(approximation: &dyn Approximation) -> Self {
+impl<'a> Proposal<'a> {
+    pub fn new(approximation: &'a dyn Approximation) -> Self {
         let (mut blocks, last_block) = (approximation.normal_blocks(), approximation.last_block());
         let normal_blocks = blocks.len();
-        let last = SlicedDensity::fit(last_block.len(), &|block| {
-            approximation.last_block_log_density(block)
-        });
+        let last = LastBlock::new(approximation);
         let heavy_share = HEAVY_PER_DRAW / last_block.start.max(1) as f64;
         blocks.extend((!last_block.is_empty()).then_some(last_block));
         Self { blocks, normal_blocks, heavy_share, last }

@@ -11,9 +11,11 @@ use super::proposal::{draw_heavy, heavy_density};
 const DROP: f64 = 9.0;
 const SEARCH_SWEEPS: usize = 3;
 const SEARCH_BINS: usize = 16;
-const FINAL_BINS: usize = 56;
-/// Slices are narrower than marginals, so they are flattened by this power.
-const TEMPERING: f64 = 0.9;
+const FINAL_BINS: usize = 40;
+/// Slices miss the corners where several parameters are extreme together, so this share of the
+/// draws is stretched by this factor.
+const WIDE_SHARE: f64 = 0.25;
+const WIDE_FACTOR: f64 = 1.8;
 /// The share of each axis's draws that come from a heavy-tailed law.
 const HEAVY_SHARE: f64 = 0.005;
 
@@ -55,7 +57,7 @@ impl SlicedDensity {
             root.L().solve_lower_triangular_in_place(fit.axes.as_mut().transpose_mut());
         }
         fit.histograms = (0..dim)
-            .map(|axis| Histogram::of(FINAL_BINS, &|step| TEMPERING * at(&fit, &[(axis, step)])))
+            .map(|axis| Histogram::of(FINAL_BINS, &|step| at(&fit, &[(axis, step)])))
             .collect();
         fit
     }
@@ -68,14 +70,26 @@ impl SlicedDensity {
 
     /// A point, and its log density up to a constant.
     pub fn draw(&self, rng: &mut impl Rng) -> (Vec<f64>, f64) {
+        let stretch = if rng.random_bool(WIDE_SHARE) { WIDE_FACTOR } else { 1.0 };
         let draw = |histogram: &Histogram| {
-            if rng.random_bool(HEAVY_SHARE) { draw_heavy(rng) } else { histogram.draw(rng) }
+            stretch
+                * if rng.random_bool(HEAVY_SHARE) { draw_heavy(rng) } else { histogram.draw(rng) }
         };
         let u: Vec<f64> = self.histograms.iter().map(draw).collect();
-        let densities = self.histograms.iter().zip(&u).map(|(histogram, &u)| {
-            (1.0 - HEAVY_SHARE) * histogram.density(u) + HEAVY_SHARE * heavy_density(u)
-        });
-        (self.point(&u), densities.map(f64::ln).sum())
+        let density = |stretch: f64| -> f64 {
+            let axis = |histogram: &Histogram, u: f64| {
+                (1.0 - HEAVY_SHARE) * histogram.density(u) + HEAVY_SHARE * heavy_density(u)
+            };
+            self.histograms
+                .iter()
+                .zip(&u)
+                .map(|(histogram, u)| axis(histogram, u / stretch) / stretch)
+                .product()
+        };
+        (
+            self.point(&u),
+            ((1.0 - WIDE_SHARE) * density(1.0) + WIDE_SHARE * density(WIDE_FACTOR)).ln(),
+        )
     }
 }
 

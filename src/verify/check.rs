@@ -51,7 +51,7 @@ pub fn check(
     sampler: &SamplerConfig,
 ) -> Result<Check> {
     let request = Request { chains: 1, draws: 25 * POINTS_PER_REGION, ..Request::first(sampler) };
-    let draws = sample(&model.native, &model.proposal, &request, &ProgressBar::hidden())?
+    let draws = sample(&model.native, &model.native, &request, &ProgressBar::hidden())?
         .constrain(&model.native)?
         .draws;
     let mut rng = random_stream(request.seed, 0);
