@@ -162,7 +162,9 @@ pub mod unused {
     pub const LINEUP: &str = "line-up or substitution";
     pub const OFF_THE_BALL: &str = "off the ball";
     pub const MIRROR: &str = "repeats another event";
-    pub const UNKNOWN_TYPE: &str = "unknown type";
+    pub const DELETED: &str = "deleted by the provider";
+    pub const NOT_PLAY: &str = "before or after the match";
+    pub const OTHER_TYPE: &str = "a type that passflow does not use";
 }
 
 /// A substitution or, with nobody coming on, a departure, timed to the minute of the match clock.

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use zip::ZipArchive;
 
 /// A league's season in one Wyscout file is under 200 MB.
-const MAX_FILE_BYTES: u64 = 1 << 30;
+pub const MAX_FILE_BYTES: u64 = 1 << 30;
 /// Event data packs some 10 to 30 times.
 const MAX_PACKING_RATIO: u64 = 200;
 /// What even the smallest archive may unpack to.

@@ -1,5 +1,6 @@
 //! Provider files, read into one match model.
 
+pub mod download;
 mod draft;
 mod files;
 mod formations;
@@ -13,6 +14,7 @@ pub mod table;
 
 pub use formations::{Flank, Formation, Line, Position};
 pub use lineups::infer_positions;
+use model::period_start_s;
 pub use model::{
     Event, Extra, Inferred, Kind, Match, Player, PlayerIndex, Provider, Restart, Side, Stint, Team,
 };

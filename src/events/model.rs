@@ -99,6 +99,12 @@ named_enum! {
     }
 }
 
+/// The match clock at the start of a period of play.
+pub fn period_start_s(period: u8) -> Option<f64> {
+    let minutes = [0.0, 45.0, 90.0, 105.0].get(usize::from(period).checked_sub(1)?)?;
+    Some(60.0 * minutes)
+}
+
 /// 0 or 1: an index into [`Match::teams`].
 pub type Side = usize;
 /// An index into [`Match::players`].

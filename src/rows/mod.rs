@@ -3,6 +3,7 @@
 mod audit;
 mod clock;
 mod graph;
+mod inspection;
 mod select;
 mod team;
 
@@ -14,6 +15,7 @@ use crate::events::{self, InputFile, Point};
 use crate::progress::Progress;
 pub use audit::{Audit, PassCounts};
 pub use clock::{Hold, Timeline};
+pub use inspection::Inspection;
 pub use select::Selection;
 
 /// What a holding time measures.

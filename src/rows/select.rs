@@ -82,6 +82,16 @@ impl Selection {
         Ok(kept)
     }
 
+    /// The matches of the named teams or, with none named, all of them.
+    pub fn matches<'a>(&self, matches: &'a [Match], progress: &Progress) -> Result<Vec<&'a Match>> {
+        if self.teams.is_empty() {
+            return Ok(matches.iter().collect());
+        }
+        let outings = self.teams(matches, progress)?.concat();
+        let is_selected = |game: &&Match| outings.iter().any(|outing| outing.game.id == game.id);
+        Ok(matches.iter().filter(is_selected).collect())
+    }
+
     pub(super) fn team_rows(&self, outings: &[Outing], clock: Clock) -> TeamRows {
         let formation = match self.filter {
             FormationFilter::MostUsed => passes_by_formation(outings).first().map(|one| one.0),

@@ -54,7 +54,7 @@ pub fn infer_positions(game: &mut Match) {
     }
 }
 
-/// Takes players who leave for good off every later sheet.
+/// Takes players who leave for good off every later sheet. Ten men keep their formation.
 fn without_departed(mut sheets: Vec<Sheet>, game: &Match, side: Side) -> Vec<Sheet> {
     for (index, event) in game.events.iter().enumerate() {
         if event.side != side || !matches!(event.kind, Kind::RedCard | Kind::Withdrawal) {
@@ -65,7 +65,12 @@ fn without_departed(mut sheets: Vec<Sheet>, game: &Match, side: Side) -> Vec<She
         if current.players.iter().any(|&(player, _)| Some(player) == event.player) {
             sheets.insert(later, Sheet { from: index + 1, ..current.clone() });
             for sheet in &mut sheets[later..] {
-                sheet.players.retain(|&(player, _)| Some(player) != event.player);
+                if let Some(place) =
+                    sheet.players.iter().position(|one| Some(one.0) == event.player)
+                {
+                    sheet.players.remove(place);
+                    sheet.shape = Shape::ShortHanded;
+                }
             }
         }
     }

@@ -72,6 +72,12 @@ fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<()> {
             stint.players.len(),
             stints[current].players.len()
         );
+        if (stints[current].formation, &stints[current].players)
+            == (stint.formation, &stint.players)
+        {
+            // Rows that the user left as `inspect` wrote them stay marked as they were.
+            continue;
+        }
         if stints[current].from == from {
             stints[current] = stint;
         } else {

@@ -19,9 +19,9 @@ pub fn stints(game: &Match, sheets: &[Sheet]) -> Vec<Stint> {
         let place = |formation| placement(formation, sheet, earlier, &mean_places);
         let kept = previous.map(|stint| stint.formation);
         let stated = match sheet.shape {
-            _ if kept.is_some() && sheet.players.len() < ELEVEN => kept,
             Shape::Known(formation) => Some(formation),
             Shape::ShortHanded => kept,
+            Shape::Unstated if sheet.players.len() < ELEVEN => kept,
             Shape::Unstated => kept.filter(|kept| {
                 sheet.players.iter().filter_map(|one| one.1).all(|at| kept.slots.contains_key(&at))
             }),

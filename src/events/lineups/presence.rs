@@ -4,10 +4,8 @@ use anyhow::{Result, bail};
 
 use super::ELEVEN;
 use crate::events::draft::{Draft, Fixture, Sheet};
-use crate::events::{Event, Kind, Match, PlayerIndex, Side};
+use crate::events::{Event, Kind, Match, PlayerIndex, Side, period_start_s};
 
-/// The match clock at the start of each period.
-const PERIOD_START_MIN: [f64; 4] = [0.0, 45.0, 90.0, 105.0];
 /// Longer stops than this, half-time among them, are no more likely to hold a substitution.
 const LONG_STOP_S: f64 = 90.0;
 /// So many of a player's events may be the provider's slips.
@@ -116,7 +114,7 @@ fn likeliest_stop(events: &[Event], earliest: usize, latest: usize, clock_s: Opt
         } else {
             LONG_STOP_S
         };
-        let time_s = 60.0 * PERIOD_START_MIN[usize::from(event.period) - 1] + event.seconds;
+        let time_s = period_start_s(event.period)? + event.seconds;
         Some((clock_s.map_or(0.0, |clock_s| (time_s - clock_s).abs()) - stop_s, index))
     });
     costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(latest, |(_, index)| index)

@@ -9,7 +9,7 @@ use serde::de::{self, Deserialize, Deserializer, Visitor};
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|cause| {
         let fault = if cause.is_eof() { "the file is cut short" } else { "the file is damaged" };
-        anyhow!("{fault}: {cause}\nhelp: get the file again, or move it out of the data")
+        anyhow!("{fault}: {cause}\n{}", super::GET_IT_AGAIN)
     })
 }
 
@@ -24,6 +24,10 @@ impl std::ops::Deref for Text<'_> {
         &self.0
     }
 }
+
+/// A field that may be null but must be there.
+#[derive(serde::Deserialize)]
+pub struct Nullable<T>(pub Option<T>);
 
 /// A field that holds a number, a number in quotes, or some word in place of one.
 #[derive(Clone, Copy)]

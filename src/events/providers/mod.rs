@@ -1,6 +1,7 @@
 //! One reader for each provider, and the choice between them.
 
 mod json;
+mod opta;
 mod statsbomb;
 mod wyscout;
 
@@ -10,6 +11,8 @@ use memchr::memmem;
 use super::draft::Contents;
 use super::table;
 
+const GET_IT_AGAIN: &str = "help: get the file again, or move it out of the data";
+
 /// Reads a file's text, given the file's name.
 type Reader = fn(&str, &str) -> Result<Contents>;
 
@@ -17,6 +20,8 @@ type Reader = fn(&str, &str) -> Result<Contents>;
 const JSON_KINDS: &[(&[&str], &str, Reader)] = &[
     (&["\"play_pattern\"", "\"timestamp\""], "StatsBomb events", statsbomb::events),
     (&["\"eventSec\""], "Wyscout v2 events", wyscout::v2::events),
+    (&["\"matchTimestamp\""], "Wyscout v3 events", wyscout::v3::events),
+    (&["\"liveData\"", "\"typeId\""], "Opta MA3", opta::feeds::ma3),
     (&["\"teamsData\""], "Wyscout matches", wyscout::catalogue::matches),
     (&["\"home_team_id\"", "\"match_id\""], "StatsBomb matches", statsbomb::matches),
     (&["\"player_nickname\"", "\"lineup\""], "StatsBomb line-ups", statsbomb::lineups),
@@ -24,23 +29,32 @@ const JSON_KINDS: &[(&[&str], &str, Reader)] = &[
     (&["\"wyId\"", "\"officialName\""], "Wyscout teams", wyscout::catalogue::teams),
 ];
 
+const XML_KINDS: &[(&[&str], &str, Reader)] = &[
+    (&["<Games", "<Event "], "Opta F24", opta::feeds::f24),
+    (&["<SoccerFeed", "<PlayerLineUp"], "Opta F7", opta::feeds::f7),
+];
+
 /// Reads a file as whatever its content shows it to be. `None` if that is not event data.
 pub fn read(bytes: &[u8], name: &str) -> Result<Option<Contents>> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let has_ending = |ending: &str| name.to_lowercase().ends_with(ending);
-    let opens_with =
-        |first: &[u8]| bytes.trim_ascii_start().first().is_some_and(|byte| first.contains(byte));
     if bytes.starts_with(b"PAR1") || has_ending(".parquet") {
         return table::read_parquet(bytes);
     }
-    if opens_with(b"[{")
-        && let Some(contents) = read_first_match(JSON_KINDS, bytes, name)?
-    {
+    let kinds = match bytes.trim_ascii_start().first() {
+        Some(b'[' | b'{') => JSON_KINDS,
+        Some(b'<') => XML_KINDS,
+        _ => &[],
+    };
+    if let Some(contents) = read_first_match(kinds, bytes, name)? {
         return Ok(Some(contents));
     }
     // A file cut short or emptied may have lost its marks, and must not pass for an unrelated one.
     if has_ending(".json") {
         return json::parse::<serde::de::IgnoredAny>(text(bytes)?).map(|_| None);
+    }
+    if has_ending(".xml") {
+        return parse_xml::<serde::de::IgnoredAny>(&String::from_utf8_lossy(bytes)).map(|_| None);
     }
     table::read_csv(bytes)
 }
@@ -56,16 +70,31 @@ fn read_first_match(
     };
     let contents = reader(text(bytes)?, name).map_err(|cause| match format!("{cause:#}") {
         message if message.contains("\nhelp: ") => cause,
-        message => anyhow::anyhow!("{message}\nhelp: get the file from the provider again"),
+        message => anyhow::anyhow!("{message}\n{GET_IT_AGAIN}"),
     });
     contents.with_context(|| format!("read as {kind}")).map(Some)
 }
 
 pub(super) fn text(bytes: &[u8]) -> Result<&str> {
     std::str::from_utf8(bytes).map_err(|cause| {
-        let line = 1 + memchr::memchr_iter(b'\n', &bytes[..cause.valid_up_to()]).count();
+        let line = line_at(bytes, cause.valid_up_to());
         anyhow::anyhow!("line {line} is not UTF-8 text\nhelp: save the file as UTF-8")
     })
+}
+
+fn parse_xml<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Result<T> {
+    let mut parser = quick_xml::de::Deserializer::from_str(text);
+    T::deserialize(&mut parser).map_err(|cause| {
+        let read = (parser.get_ref().get_ref().buffer_position() as usize).min(text.len());
+        anyhow::anyhow!(
+            "the file is damaged near line {}: {cause}\n{GET_IT_AGAIN}",
+            line_at(text.as_bytes(), read)
+        )
+    })
+}
+
+fn line_at(bytes: &[u8], offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &bytes[..offset]).count()
 }
 
 /// Seconds in `HH:MM:SS.fff`.

@@ -215,7 +215,7 @@ fn kind_of(name: &str, detail: &Detail) -> Result<Kind, &'static str> {
         "Ball Receipt*" | "Own Goal For" | "Dribbled Past" | "Error" => return Err(unused::MIRROR),
         "Pressure" | "Shield" | "Half Start" | "Player On" | "Player Off" | "Bad Behaviour"
         | "Camera On" | "Camera off" => return Err(unused::OFF_THE_BALL),
-        _ => return Err(unused::UNKNOWN_TYPE),
+        _ => return Err(unused::OTHER_TYPE),
     })
 }
 

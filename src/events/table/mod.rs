@@ -45,6 +45,14 @@ mod inferred {
     pub const POSITION: &str = "position";
 }
 
+/// Polars columns, each with a name and its value for every item of a list.
+macro_rules! columns {
+    ($row:pat in $rows:expr; $($name:expr => $value:expr,)+) => {
+        vec![$(Column::new($name.into(), $rows.iter().map(|$row| $value).collect::<Vec<_>>())),+]
+    };
+}
+pub(crate) use columns;
+
 /// `None` if the file is some other table, or no table.
 pub(super) fn read_csv(bytes: &[u8]) -> Result<Option<Contents>> {
     Cells::from_csv(bytes, &REQUIRED)?.map(|cells| read::matches(&cells)).transpose()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use polars::prelude::*;
 
-use super::{LINEUP, inferred};
+use super::{LINEUP, columns, inferred};
 use crate::events::{Event, Extra, Match, PlayerIndex, Position, Side, Stint};
 
 /// A row: an event, or a player of the stint that starts with that event.
@@ -70,14 +70,10 @@ fn rows(game: &Match) -> Vec<Row<'_>> {
     rows
 }
 
-pub fn frame(matches: &[Match]) -> Result<DataFrame> {
-    let rows: Vec<Row> = matches.iter().flat_map(rows).collect();
-    macro_rules! columns {
-        ($row:ident; $($name:expr => $value:expr,)+) => {
-            [$(Column::new($name.into(), rows.iter().map(|$row| $value).collect::<Vec<_>>())),+]
-        };
-    }
-    let mut columns = Vec::from(columns! { row;
+pub fn frame<'a>(matches: impl IntoIterator<Item = &'a Match>) -> Result<DataFrame> {
+    let matches: Vec<&Match> = matches.into_iter().collect();
+    let rows: Vec<Row> = matches.iter().flat_map(|game| rows(game)).collect();
+    let mut columns = columns! { row in rows;
         "match_id" => &*row.game.id,
         "period" => i32::from(row.game.events[row.index].period),
         "seconds" => row.game.events[row.index].seconds,
@@ -103,7 +99,7 @@ pub fn frame(matches: &[Match]) -> Result<DataFrame> {
         "player_id" => row.player.map(|player| &*row.game.players[player].id),
         "receiver_id" => row.event().and_then(|event| Some(&*row.game.players[event.receiver?].id)),
         "inferred" => row.inferred(),
-    });
+    };
     let mut holds_text: BTreeMap<&str, bool> = BTreeMap::new();
     for (name, extra) in matches.iter().flat_map(|game| &game.extras) {
         *holds_text.entry(name).or_default() |= matches!(extra, Extra::Texts(_));
@@ -118,9 +114,9 @@ pub fn frame(matches: &[Match]) -> Result<DataFrame> {
             Extra::Texts(texts) => texts[row.index].clone(),
         };
         columns.extend(if holds_text {
-            columns! { row; name => text(row), }
+            columns! { row in rows; name => text(row), }
         } else {
-            columns! { row; name => number(row), }
+            columns! { row in rows; name => number(row), }
         });
     }
     Ok(DataFrame::new(rows.len(), columns)?)

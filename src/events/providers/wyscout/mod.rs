@@ -2,10 +2,11 @@
 
 pub mod catalogue;
 pub mod v2;
+pub mod v3;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use super::json::{self, Number};
@@ -75,6 +76,23 @@ fn read<'a, R: Deserialize<'a>>(
         contents.drafts.push(draft);
     }
     Ok(contents)
+}
+
+/// A period, and seconds on some clock.
+type Time = (u8, f64);
+
+/// Records with their times, in the order of play. Ties keep the file's order.
+fn in_order<R>(
+    records: &[R],
+    id: impl Fn(&R) -> u64,
+    time: impl Fn(&R) -> Result<Time>,
+) -> Result<Vec<(Time, &R)>> {
+    let timed = records
+        .iter()
+        .map(|record| Ok((time(record).with_context(|| format!("event {}", id(record)))?, record)));
+    let mut timed = timed.collect::<Result<Vec<_>>>()?;
+    timed.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    Ok(timed)
 }
 
 /// A kick-off is logged as a plain pass, or is lost in a replay.

@@ -100,15 +100,11 @@ pub fn events(text: &str, _: &str) -> Result<Contents> {
 }
 
 fn fill(draft: &mut Draft, records: &[Record]) -> Result<()> {
-    let place = |record: &Record| format!("event {}", record.id);
-    let mut timed = Vec::with_capacity(records.len());
-    for record in records {
-        timed.push((period_of(record.match_period).with_context(|| place(record))?, record));
-    }
-    timed.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.event_sec.0.total_cmp(&b.1.event_sec.0)));
+    let time = |record: &Record| Ok((period_of(record.match_period)?, record.event_sec.0));
     let mut follows_a_block = false;
-    for (period, record) in timed {
-        add(draft, period, record, follows_a_block).with_context(|| place(record))?;
+    for ((period, _), record) in super::in_order(records, |record| record.id, time)? {
+        add(draft, period, record, follows_a_block)
+            .with_context(|| format!("event {}", record.id))?;
         follows_a_block = record.has(tag::BLOCKED);
     }
     infer_success_of_goal_kicks(&mut draft.game.events);
@@ -182,7 +178,7 @@ fn kind_of(code: u32, record: &Record) -> Result<Kind, &'static str> {
             return Err(unused::MIRROR);
         }
         KEEPER_LEAVES_LINE | REFLEXES | SAVE_ATTEMPT => Kind::Save,
-        _ => return Err(unused::UNKNOWN_TYPE),
+        _ => return Err(unused::OTHER_TYPE),
     })
 }
 
