@@ -105,9 +105,6 @@ impl Draft {
         if self.game.events.len() == MAX_EVENTS {
             bail!("match {} has more than {MAX_EVENTS} events", self.game.id);
         }
-        if let Some(last) = self.game.events.last().filter(|last| last.period == event.period) {
-            event.seconds = event.seconds.max(last.seconds);
-        }
         event.receiver = event
             .receiver
             .filter(|&receiver| event.is_completed_pass() && Some(receiver) != event.player);

@@ -11,13 +11,15 @@ mod providers;
 mod receivers;
 mod season;
 pub mod table;
+mod times;
 
 pub use formations::{Flank, Formation, Line, Position};
-pub use lineups::infer_positions;
+pub use lineups::{infer_positions, profiles};
 use model::period_start_s;
 pub use model::{
     Event, Extra, Inferred, Kind, Match, Player, PlayerIndex, Provider, Restart, Side, Stint, Team,
 };
-pub use pitch::{Grid, PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+use pitch::Grid;
+pub use pitch::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
 pub use receivers::infer_receivers;
 pub use season::{InputFile, Season, read};

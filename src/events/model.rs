@@ -162,6 +162,12 @@ impl Event {
         self.kind == Kind::Pass && self.success == Some(true)
     }
 
+    /// Whether a goal kick or free kick is long enough to be in the air more often than not.
+    pub fn is_long_kick(&self) -> bool {
+        const LONG_KICK_M: f64 = 30.0;
+        self.start.zip(self.end).is_some_and(|(start, end)| start.distance(end) >= LONG_KICK_M)
+    }
+
     /// The side that gets a goal from this event.
     pub fn goal_for(&self) -> Option<Side> {
         match (self.kind, self.success) {

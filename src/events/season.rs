@@ -9,7 +9,7 @@ use indicatif::ParallelProgressIterator;
 use rayon::prelude::*;
 
 use super::draft::{Contents, Draft, Entity, Fixture, Name};
-use super::{Event, Kind, Match, Provider, files, infer_receivers, lineups, providers};
+use super::{Event, Kind, Match, Provider, files, infer_receivers, lineups, providers, times};
 use crate::config::DataConfig;
 use crate::output::sha256_hex;
 use crate::progress::Progress;
@@ -165,6 +165,7 @@ fn complete(mut draft: Draft, catalogue: &Catalogue) -> Result<Match> {
         draft.game.teams.iter().all(|team| !team.id.is_empty()) && !draft.game.events.is_empty(),
         "it does not have events of two teams\nhelp: give whole matches, since the opponents' events end spells and change the score"
     );
+    times::mend(&mut draft.game.events)?;
     if let Some(fixture) = catalogue.fixture_of(&draft.game)? {
         draft.set_home(usize::from(draft.game.teams[1].id == fixture.teams[0].id));
         let [home, away] = &fixture.teams;

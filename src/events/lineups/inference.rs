@@ -1,88 +1,95 @@
 //! Positions and formations from where players have the ball.
 //!
-//! Each player's events in a stint give a profile, which is normal around his slot's. Within a
-//! formation, players take the slots that make the profiles likeliest; across the match, the
-//! formations are the likeliest sequence, given that a change is rare.
+//! A player's profile is normal around that of his slot. Within a formation, players take the slots
+//! that make their profiles likeliest. Across the match, the formations are the likeliest sequence,
+//! given that a change is rare (Viterbi's method). The constants were tuned on the Premier League
+//! matches with even ids: see docs/inference.md.
 
 use super::ELEVEN;
-use super::matching::Placement;
+use super::matching::{FORBIDDEN, Placement};
+use super::profiles::{Expected, Profile, Tally};
 use crate::events::draft::{Shape, Sheet};
-use crate::events::{Formation, Line, Match, PlayerIndex, Point, Position, Stint};
+use crate::events::{Formation, Line, Match, PlayerIndex, Stint};
 
+/// The formations that events can tell apart. A 4-1-4-1 comes out as a 4-3-3, and a 5-3-2 as a 3-5-2.
 const CANDIDATES: [&str; 7] = ["4-4-2", "4-2-3-1", "4-3-3", "4-3-1-2", "3-5-2", "3-4-3", "3-4-1-2"];
+/// The log-odds against a change to a given other formation at a substitution.
 const CHANGE_COST: f64 = 4.0;
+/// The log-odds against a listed goalkeeper playing outfield, or the reverse.
+const WRONG_KEEPER_COST: f64 = 20.0;
+/// How much a player's events in his other stints count, beside those in this one.
 const OTHER_STINT_WEIGHT: f64 = 0.3;
 
-#[derive(Clone, Copy, Default)]
-struct Sums {
-    count: f64,
-    x: f64,
-    y: f64,
-    width: f64,
-}
-
-impl Sums {
-    fn add(&mut self, other: Self, weight: f64) {
-        self.count += weight * other.count;
-        self.x += weight * other.x;
-        self.y += weight * other.y;
-        self.width += weight * other.width;
-    }
+/// The likeliest stints so far that end in one formation.
+struct Path {
+    cost: f64,
+    stints: Vec<Stint>,
 }
 
 pub fn stints(game: &Match, sheets: &[Sheet]) -> Vec<Stint> {
-    let mut sums = vec![vec![Sums::default(); game.players.len()]; sheets.len()];
-    for (index, event) in game.events.iter().enumerate() {
-        if let (Some(player), Some(at), None) = (event.player, event.start, event.restart) {
-            let stint = sheets.partition_point(|sheet| sheet.from <= index) - 1;
-            let y = at.y - Point::CENTRE_SPOT.y;
-            sums[stint][player].add(Sums { count: 1.0, x: at.x, y, width: y.abs() }, 1.0);
+    let mut paths = vec![Path { cost: 0.0, stints: Vec::new() }];
+    let mut candidates: Vec<_> = CANDIDATES.into_iter().filter_map(Formation::find).collect();
+    for (sheet, profiles) in sheets.iter().zip(profiles(game, sheets)) {
+        if let Shape::Known(formation) = sheet.shape {
+            candidates = vec![formation];
         }
-    }
-    let mut paths: Vec<(f64, Vec<Stint>)> = vec![(0.0, Vec::new())];
-    for (stint, sheet) in sheets.iter().enumerate() {
-        let evidence = |player: PlayerIndex| {
-            let mut total = Sums { count: 0.1, x: 5.25, y: 0.0, width: 1.7 };
-            for (other, sums) in sums.iter().enumerate() {
-                total.add(sums[player], if other == stint { 1.0 } else { OTHER_STINT_WEIGHT });
-            }
-            total
-        };
-        let profiles: Vec<Sums> = sheet.players.iter().map(|one| evidence(one.0)).collect();
-        let mean_x = profiles.iter().map(|p| p.x).sum::<f64>()
-            / profiles.iter().map(|p| p.count).sum::<f64>();
-        let cost = |index: usize, position: Position, at: Point| {
-            let p = profiles[index];
-            let is_keeper = position.line() == Line::Goal;
-            let role = game.players[sheet.players[index].0].role;
-            let depth = if is_keeper { -42.0 } else { 0.55 * (at.x - 47.0) };
-            let term = |seen: f64, expected: f64, between: f64, within: f64| {
-                (seen - expected).powi(2) / (2.0 * (between * between + within * within / p.count))
+        let change_cost = if sheet.players.len() < ELEVEN { FORBIDDEN } else { CHANGE_COST };
+        let extend = |&formation: &&'static Formation| {
+            let placement = placement(game, sheet, &profiles, formation);
+            let cost_via = |path: &Path| {
+                let changes =
+                    path.stints.last().is_some_and(|last| last.formation.name != formation.name);
+                path.cost + change_cost * f64::from(changes)
             };
-            term(p.x / p.count - mean_x, depth, 5.0, 20.0)
-                + term(p.y / p.count, 0.8 * (at.y - 34.0), 5.0, 16.0)
-                + term(p.width / p.count, 13.0 + 0.4 * (at.y - 34.0).abs(), 3.0, 9.0)
-                + if role.is_some_and(|role| (role == Line::Goal) != is_keeper) {
-                    20.0
-                } else {
-                    0.0
-                }
+            let best = cheapest(&paths, cost_via);
+            let stints = [&best.stints[..], &[placement.stint(sheet, true)]].concat();
+            Path { cost: cost_via(best) + placement.cost, stints }
         };
-        let candidates: Vec<&'static Formation> = match sheet.shape {
-            Shape::Known(formation) => vec![formation],
-            _ => CANDIDATES.into_iter().filter_map(Formation::find).collect(),
-        };
-        let extend = |formation| {
-            let placement = Placement::cheapest(formation, profiles.len(), cost);
-            let totals = paths.iter().map(|(total, path)| {
-                let changes = path.last().is_some_and(|last: &Stint| last.formation != formation);
-                let penalty = if sheet.players.len() < ELEVEN { 1e6 } else { CHANGE_COST };
-                (total + penalty * f64::from(changes), path)
-            });
-            let (total, path) = totals.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a path");
-            (total + placement.cost, [path.clone(), vec![placement.stint(sheet, true)]].concat())
-        };
-        paths = candidates.into_iter().map(extend).collect();
+        paths = candidates.iter().map(extend).collect();
     }
-    paths.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("a path").1
+    cheapest(&paths, |path| path.cost).stints.clone()
+}
+
+fn cheapest(paths: &[Path], cost: impl Fn(&Path) -> f64) -> &Path {
+    paths.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("there is always a candidate")
+}
+
+fn placement(
+    game: &Match,
+    sheet: &Sheet,
+    profiles: &[Profile],
+    formation: &'static Formation,
+) -> Placement {
+    let expected = Expected::of_slots(formation);
+    Placement::cheapest(formation, profiles.len(), |index, slot| {
+        let listed = game.players[sheet.players[index].0].role;
+        let in_goal = slot.position.line() == Line::Goal;
+        let is_wrong_keeper = listed.is_some_and(|line| (line == Line::Goal) != in_goal);
+        expected[slot.number].cost(&profiles[index])
+            + WRONG_KEEPER_COST * f64::from(is_wrong_keeper)
+    })
+}
+
+/// For each sheet, its players' profiles.
+fn profiles(game: &Match, sheets: &[Sheet]) -> Vec<Vec<Profile>> {
+    let ends = sheets.iter().skip(1).map(|next| next.from).chain([game.events.len()]);
+    let tallies = sheets.iter().zip(ends).map(|(sheet, end)| {
+        let players: Vec<PlayerIndex> = sheet.players.iter().map(|one| one.0).collect();
+        let tallies = Tally::of(&players, &game.events[sheet.from..end]);
+        players.into_iter().zip(tallies).collect()
+    });
+    let tallies: Vec<Vec<(PlayerIndex, Tally)>> = tallies.collect();
+    let mut in_match = vec![Tally::TRACE; game.players.len()];
+    for (player, tally) in tallies.iter().flatten() {
+        in_match[*player].add(tally, OTHER_STINT_WEIGHT);
+    }
+    let evidence = |(player, tally): &(PlayerIndex, Tally)| {
+        let mut evidence = in_match[*player];
+        evidence.add(tally, 1.0 - OTHER_STINT_WEIGHT);
+        evidence
+    };
+    tallies
+        .iter()
+        .map(|stint| Profile::of_team(&stint.iter().map(evidence).collect::<Vec<_>>()))
+        .collect()
 }

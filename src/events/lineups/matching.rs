@@ -4,6 +4,17 @@ use super::ELEVEN;
 use crate::events::draft::Sheet;
 use crate::events::{Formation, Point, Position, Stint};
 
+/// A cost that any other choice beats.
+pub const FORBIDDEN: f64 = 1e6;
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    /// Counts the formation's slots from 0.
+    pub number: usize,
+    pub position: Position,
+    pub place: Point,
+}
+
 pub struct Placement {
     pub cost: f64,
     pub formation: &'static Formation,
@@ -12,23 +23,23 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// `cost` takes a player's number in the list, a position and its place in the formation.
+    /// `cost` takes a player's number in the list, and a slot.
     pub fn cheapest(
         formation: &'static Formation,
         players: usize,
-        cost: impl Fn(usize, Position, Point) -> f64,
+        cost: impl Fn(usize, Slot) -> f64,
     ) -> Self {
-        let slots: Vec<_> = formation.slots.iter().collect();
-        let costs: Vec<[f64; ELEVEN]> = (0..players)
-            .map(|player| {
-                std::array::from_fn(|at| cost(player, *slots[at].0, (*slots[at].1).into()))
-            })
+        let slots = formation.slots.iter().enumerate();
+        let slots: Vec<Slot> = slots
+            .map(|(number, (&position, &at))| Slot { number, position, place: at.into() })
             .collect();
+        let costs: Vec<[f64; ELEVEN]> =
+            (0..players).map(|player| std::array::from_fn(|at| cost(player, slots[at]))).collect();
         let chosen = assign(&costs);
         Self {
             cost: chosen.iter().zip(&costs).map(|(&slot, costs)| costs[slot]).sum(),
             formation,
-            positions: chosen.iter().map(|&slot| *slots[slot].0).collect(),
+            positions: chosen.iter().map(|&slot| slots[slot].position).collect(),
         }
     }
 

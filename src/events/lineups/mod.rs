@@ -5,6 +5,7 @@ mod matching;
 mod overrides;
 mod placing;
 mod presence;
+pub mod profiles;
 
 use anyhow::{Result, ensure};
 

@@ -1,7 +1,7 @@
 //! Stints from positions that a provider states, in whatever labels it uses.
 
 use super::ELEVEN;
-use super::matching::Placement;
+use super::matching::{FORBIDDEN, Placement};
 use crate::events::draft::{Shape, Sheet};
 use crate::events::{Formation, Match, PlayerIndex, Point, Position, Stint};
 
@@ -53,12 +53,11 @@ fn placement(
     let are_its_own = labels.iter().enumerate().all(|(index, label)| {
         formation.slots.contains_key(label) && !labels[..index].contains(label)
     });
-    Placement::cheapest(formation, sheet.players.len(), |index, position, at| {
-        const FORBIDDEN: f64 = 1e6;
+    Placement::cheapest(formation, sheet.players.len(), |index, slot| {
         let (player, label) = sheet.players[index];
-        let squared = |place: Point| place.distance(at).powi(2);
+        let squared = |place: Point| place.distance(slot.place).powi(2);
         let stated = match label {
-            Some(label) if are_its_own => FORBIDDEN * f64::from(label != position),
+            Some(label) if are_its_own => FORBIDDEN * f64::from(label != slot.position),
             Some(label) => 1.0 + squared(label.place()),
             None => {
                 earlier(player).map_or(0.0, |was| EARLIER_POSITION_WEIGHT * squared(was.place()))

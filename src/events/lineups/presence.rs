@@ -41,36 +41,56 @@ pub fn follow_fixture(draft: &mut Draft, fixture: &Fixture) -> Result<()> {
             let event = likeliest_stop(&game.events, earliest, latest, Some(clock_s));
             (!is_in_the_events).then_some(Swap { event, off, on })
         });
-        draft.sheets[side] = sheets(&starters, swaps.collect(), false);
+        let mut swaps: Vec<Swap> = swaps.collect();
+        let unlisted_comes_on = add_unlisted(game, side, &starters, &mut swaps)?;
+        draft.sheets[side] = sheets(&starters, swaps, unlisted_comes_on);
     }
     Ok(())
 }
 
-/// The first eleven to appear are the starters. Each later player replaces the one who has been
-/// out of the game longest and does not appear again.
+/// Takes the first eleven to appear for the starters.
 pub fn from_appearances(game: &Match, side: Side) -> Result<Vec<Sheet>> {
-    let seen = appearances(game);
-    let mut players: Vec<PlayerIndex> = (0..game.players.len())
-        .filter(|&player| game.players[player].side == side && !seen[player].is_empty())
-        .collect();
-    players.sort_by_key(|&player| seen[player][0]);
-    let (starters, substitutes) = players.split_at(players.len().min(ELEVEN));
-    let mut on_pitch = starters.to_vec();
+    let mut starters = by_first_appearance(game, side, &appearances(game));
+    starters.truncate(ELEVEN);
     let mut swaps = Vec::new();
-    for &on in substitutes {
+    add_unlisted(game, side, &starters, &mut swaps)?;
+    Ok(sheets(&starters, swaps, true))
+}
+
+/// Brings on each player who appears in the events but in no list, and says whether any did. He
+/// replaces the player who has been out of the game longest and does not appear again.
+fn add_unlisted(
+    game: &Match,
+    side: Side,
+    starters: &[PlayerIndex],
+    swaps: &mut Vec<Swap>,
+) -> Result<bool> {
+    let seen = appearances(game);
+    let comes_on = |swaps: &[Swap], player| {
+        starters.contains(&player) || swaps.iter().any(|swap| swap.on == Some(player))
+    };
+    let mut any = false;
+    for on in by_first_appearance(game, side, &seen) {
+        if comes_on(swaps, on) {
+            continue;
+        }
         let first = seen[on][0];
         let seen_later =
             |player: PlayerIndex| seen[player].iter().filter(|&&at| at >= first).count();
-        let leaver = (on_pitch.iter_mut())
-            .filter(|off| {
-                seen_later(**off) <= STRAY_EVENTS.min(seen[on].len() - 1) && !departs(game, **off)
-            })
-            .min_by_key(|off| (seen_later(**off), seen[**off].last()));
+        let is_replaced =
+            |player| swaps.iter().any(|swap| swap.off == Some(player) && swap.on.is_some());
+        let came_on = swaps.iter().filter(|swap| swap.event <= first).filter_map(|swap| swap.on);
+        let leaver = (starters.iter().copied().chain(came_on))
+            .filter(|&off| !is_replaced(off) && !departs(game, off))
+            .filter(|&off| seen_later(off) <= STRAY_EVENTS.min(seen[on].len() - 1))
+            .min_by_key(|&off| (seen_later(off), seen[off].last()));
         match leaver {
             Some(off) => {
-                let earliest = seen[*off].iter().rfind(|&&at| at < first).map_or(0, |at| at + 1);
+                let earliest = seen[off].iter().rfind(|&&at| at < first).map_or(0, |at| at + 1);
                 let event = likeliest_stop(&game.events, earliest, first, None);
-                swaps.push(Swap { event, off: Some(std::mem::replace(off, on)), on: Some(on) });
+                swaps.retain(|swap| swap.off != Some(off));
+                swaps.push(Swap { event, off: Some(off), on: Some(on) });
+                any = true;
             }
             None if seen[on].len() <= STRAY_EVENTS => {}
             None => bail!(
@@ -82,7 +102,15 @@ pub fn from_appearances(game: &Match, side: Side) -> Result<Vec<Sheet>> {
             ),
         }
     }
-    Ok(sheets(starters, swaps, true))
+    Ok(any)
+}
+
+fn by_first_appearance(game: &Match, side: Side, seen: &[Vec<usize>]) -> Vec<PlayerIndex> {
+    let appears =
+        |&player: &PlayerIndex| game.players[player].side == side && !seen[player].is_empty();
+    let mut players: Vec<PlayerIndex> = (0..game.players.len()).filter(appears).collect();
+    players.sort_by_key(|&player| seen[player][0]);
+    players
 }
 
 /// For each player, the events that show him on the pitch. Fouls and cards do not, since the bench

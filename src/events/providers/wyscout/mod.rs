@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::json::{self, Number};
 use crate::events::draft::{Contents, Draft};
 use crate::events::pitch::Grid;
-use crate::events::{Event, Kind, PlayerIndex, Point, Provider, Restart, Side};
+use crate::events::{Event, PlayerIndex, Point, Provider, Restart, Side};
 use catalogue::Attached;
 
 #[derive(Clone, Copy, Deserialize)]
@@ -111,10 +111,9 @@ fn mark_kick_offs(events: &mut [Event]) {
     }
 }
 
-/// Goal kicks and plain free kicks have no height, and a long one is nearly always in the air.
+/// Goal kicks and plain free kicks have no height.
 fn infer_height_of_kicks(events: &mut [Event]) {
-    const LONG_KICK_M: f64 = 35.0;
-    for event in events.iter_mut().filter(|event| event.kind == Kind::Pass && event.inferred.air) {
-        event.air = event.start.zip(event.end).is_some_and(|(a, b)| a.distance(b) >= LONG_KICK_M);
+    for event in events.iter_mut().filter(|event| event.inferred.air) {
+        event.air = event.is_long_kick();
     }
 }
