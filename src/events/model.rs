@@ -99,6 +99,9 @@ named_enum! {
     }
 }
 
+/// The period that providers give to a shoot-out.
+pub const SHOOT_OUT: u8 = 5;
+
 /// The match clock at the start of a period of play.
 pub fn period_start_s(period: u8) -> Option<f64> {
     let minutes = [0.0, 45.0, 90.0, 105.0].get(usize::from(period).checked_sub(1)?)?;

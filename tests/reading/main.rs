@@ -1,4 +1,14 @@
 //! From files to rows.
 
+mod commands;
+mod damage;
+mod download;
+mod files;
+mod inference;
+mod kloppy;
+mod opta;
 mod rows;
+mod statsbomb;
 mod support;
+mod table;
+mod wyscout;

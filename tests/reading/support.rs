@@ -2,10 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use std::io::Write;
+use std::process::{Command, Output};
+
 use anyhow::Result;
 use passflow::config::DataConfig;
-use passflow::events::{self, Season};
+use passflow::events::{self, Event, Match, Season};
 use passflow::progress::Progress;
+use passflow::rows::{self, Clock};
 use tempfile::TempDir;
 
 pub fn folder_with(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
@@ -24,6 +28,80 @@ pub fn config(path: &Path) -> DataConfig {
 
 pub fn read(path: &Path) -> Result<Season> {
     events::read(&config(path), &Progress::default())
+}
+
+pub fn read_files(files: &[(&str, impl AsRef<[u8]>)]) -> Result<Season> {
+    read(folder_with(files).path())
+}
+
+/// The one match in some files.
+pub fn read_match(files: &[(&str, impl AsRef<[u8]>)]) -> Match {
+    let [game] = read_files(files).unwrap().matches.try_into().unwrap();
+    game
+}
+
+/// Everything that a fit of every team and formation would see, and the audit.
+pub fn all_rows(path: &Path) -> Result<String> {
+    let data = DataConfig { formation: Some("any".into()), ..config(path) };
+    let selection = rows::Selection::new(&data)?;
+    let matches = read(path)?.matches;
+    let by_clock = [Clock::InPlay, Clock::TeamGap]
+        .map(|clock| selection.rows(&matches, clock, &Progress::default()));
+    Ok(format!("{:?}", by_clock.into_iter().collect::<Result<Vec<_>>>()?))
+}
+
+/// Each event as `seconds player type`, and then its restart, success, air and receiver.
+pub fn story(game: &Match) -> Vec<String> {
+    let name = |player: usize| game.players[player].name.clone();
+    let line = |event: &Event| {
+        let words = [
+            Some(event.seconds.to_string()),
+            event.player.map(name),
+            Some(event.kind.name().to_owned()),
+            event.restart.map(|restart| restart.name().to_owned()),
+            event.success.map(|success| success.to_string()),
+            event.air.then(|| "air".to_owned()),
+            event.receiver.map(name),
+        ];
+        words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    };
+    game.events.iter().map(line).collect()
+}
+
+/// Each stint as its first event, its formation and its players from goalkeeper to striker.
+pub fn stints(game: &Match, side: usize) -> Vec<String> {
+    let line = |stint: &events::Stint| {
+        let players: Vec<&str> = stint.players.iter().map(|one| &*game.players[one.1].id).collect();
+        format!("{} {} {}", stint.from, stint.formation.name, players.join(","))
+    };
+    game.stints[side].iter().map(line).collect()
+}
+
+pub fn zipped(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes.as_ref()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+pub fn gzipped(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Runs the program in `folder`.
+pub fn passflow(folder: &Path, args: &[&str]) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_passflow"));
+    command.current_dir(folder).args(args).env("NO_PROXY", "127.0.0.1").output().unwrap()
+}
+
+/// What a run that must succeed prints.
+pub fn printed(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 pub fn sample() -> PathBuf {

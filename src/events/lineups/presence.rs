@@ -37,8 +37,9 @@ pub fn follow_fixture(draft: &mut Draft, fixture: &Fixture) -> Result<()> {
             let is_in_the_events = on.is_none() && off.is_some_and(|off| departs(game, off));
             let earliest = off.and_then(|off| seen[off].last()).map_or(0, |last| last + 1);
             let latest = on.and_then(|on| seen[on].first().copied()).unwrap_or(game.events.len());
-            let clock_s = 60.0 * f64::from(minute) - 30.0;
-            let event = likeliest_stop(&game.events, earliest, latest, Some(clock_s));
+
+            let event =
+                likeliest_stop(&game.events, earliest, latest, Some(middle_of_minute_s(minute)));
             (!is_in_the_events).then_some(Swap { event, off, on })
         });
         let mut swaps: Vec<Swap> = swaps.collect();
@@ -58,7 +59,7 @@ pub fn from_appearances(game: &Match, side: Side) -> Result<Vec<Sheet>> {
 }
 
 /// Brings on each player who appears in the events but in no list, and says whether any did. He
-/// replaces the player who has been out of the game longest and does not appear again.
+/// replaces a player who does not appear again: one listed as going off, or else the longest unseen.
 fn add_unlisted(
     game: &Match,
     side: Side,
@@ -77,17 +78,20 @@ fn add_unlisted(
         let first = seen[on][0];
         let seen_later =
             |player: PlayerIndex| seen[player].iter().filter(|&&at| at >= first).count();
-        let is_replaced =
-            |player| swaps.iter().any(|swap| swap.off == Some(player) && swap.on.is_some());
+        let going_off = |player| swaps.iter().find(|swap| swap.off == Some(player));
         let came_on = swaps.iter().filter(|swap| swap.event <= first).filter_map(|swap| swap.on);
         let leaver = (starters.iter().copied().chain(came_on))
-            .filter(|&off| !is_replaced(off) && !departs(game, off))
+            .filter(|&off| {
+                going_off(off).is_none_or(|swap| swap.on.is_none()) && !departs(game, off)
+            })
             .filter(|&off| seen_later(off) <= STRAY_EVENTS.min(seen[on].len() - 1))
-            .min_by_key(|&off| (seen_later(off), seen[off].last()));
+            .min_by_key(|&off| (seen_later(off), going_off(off).is_none(), seen[off].last()));
         match leaver {
             Some(off) => {
                 let earliest = seen[off].iter().rfind(|&&at| at < first).map_or(0, |at| at + 1);
-                let event = likeliest_stop(&game.events, earliest, first, None);
+                let listed = going_off(off).map(|swap| swap.event).filter(|&event| event <= first);
+                let event =
+                    listed.unwrap_or_else(|| likeliest_stop(&game.events, earliest, first, None));
                 swaps.retain(|swap| swap.off != Some(off));
                 swaps.push(Swap { event, off: Some(off), on: Some(on) });
                 any = true;
@@ -142,10 +146,16 @@ fn likeliest_stop(events: &[Event], earliest: usize, latest: usize, clock_s: Opt
         } else {
             LONG_STOP_S
         };
-        let time_s = period_start_s(event.period)? + event.seconds;
+        // First-half stoppage time is all minute 45.
+        let stopped_at_s = if event.period == 1 { middle_of_minute_s(45) } else { f64::INFINITY };
+        let time_s = (period_start_s(event.period)? + event.seconds).min(stopped_at_s);
         Some((clock_s.map_or(0.0, |clock_s| (time_s - clock_s).abs()) - stop_s, index))
     });
     costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(latest, |(_, index)| index)
+}
+
+fn middle_of_minute_s(minute: u32) -> f64 {
+    60.0 * f64::from(minute) - 30.0
 }
 
 fn sheets(starters: &[PlayerIndex], mut swaps: Vec<Swap>, players_inferred: bool) -> Vec<Sheet> {

@@ -11,6 +11,7 @@ use memchr::memmem;
 use super::draft::Contents;
 use super::table;
 
+const CORRECT_THE_TABLE: &str = "help: correct the table, which docs/flat-table.md describes";
 const GET_IT_AGAIN: &str = "help: get the file again, or move it out of the data";
 
 /// Reads a file's text, given the file's name.
@@ -39,7 +40,7 @@ pub fn read(bytes: &[u8], name: &str) -> Result<Option<Contents>> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let has_ending = |ending: &str| name.to_lowercase().ends_with(ending);
     if bytes.starts_with(b"PAR1") || has_ending(".parquet") {
-        return table::read_parquet(bytes);
+        return table::read_parquet(bytes).map_err(with_help(CORRECT_THE_TABLE));
     }
     let kinds = match bytes.trim_ascii_start().first() {
         Some(b'[' | b'{') => JSON_KINDS,
@@ -56,7 +57,7 @@ pub fn read(bytes: &[u8], name: &str) -> Result<Option<Contents>> {
     if has_ending(".xml") {
         return parse_xml::<serde::de::IgnoredAny>(&String::from_utf8_lossy(bytes)).map(|_| None);
     }
-    table::read_csv(bytes)
+    table::read_csv(bytes).map_err(with_help(CORRECT_THE_TABLE))
 }
 
 fn read_first_match(
@@ -68,11 +69,16 @@ fn read_first_match(
     let Some((_, kind, reader)) = kinds.iter().find(|(marks, ..)| marks.iter().all(has)) else {
         return Ok(None);
     };
-    let contents = reader(text(bytes)?, name).map_err(|cause| match format!("{cause:#}") {
-        message if message.contains("\nhelp: ") => cause,
-        message => anyhow::anyhow!("{message}\n{GET_IT_AGAIN}"),
-    });
+    let contents = reader(text(bytes)?, name).map_err(with_help(GET_IT_AGAIN));
     contents.with_context(|| format!("read as {kind}")).map(Some)
+}
+
+/// Adds a general mend to an error that names none.
+fn with_help(help: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
+    move |cause| match format!("{cause:#}") {
+        message if message.contains("\nhelp: ") => cause,
+        message => anyhow::anyhow!("{message}\n{help}"),
+    }
 }
 
 pub(super) fn text(bytes: &[u8]) -> Result<&str> {

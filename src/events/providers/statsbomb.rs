@@ -9,7 +9,9 @@ use crate::events::draft::{
     Contents, Draft, Entity, Fixture, FixtureTeam, Name, Shape, Sheet, unused,
 };
 use crate::events::pitch::Grid;
-use crate::events::{Event, Kind, PlayerIndex, Point, Position, Provider, Restart, Side};
+use crate::events::{
+    Event, Kind, PlayerIndex, Point, Position, Provider, Restart, SHOOT_OUT, Side,
+};
 
 #[derive(Deserialize)]
 struct Record<'a> {
@@ -115,10 +117,14 @@ fn add(draft: &mut Draft, record: &Record) -> Result<()> {
     let no_detail = Detail::default();
     let detail = record.detail.as_deref().unwrap_or(&no_detail);
     change_lineup(draft, side, record, player, detail)?;
-    let sent_off = matches!(name_of(&detail.card), Some("Red Card" | "Second Yellow"));
+    let sent_off = record.period < SHOOT_OUT
+        && matches!(name_of(&detail.card), Some("Red Card" | "Second Yellow"));
+    if sent_off && player.is_none() {
+        bail!("the red card has no `player`");
+    }
     let kind = match record.period {
         1..=4 => kind_of(&record.r#type.name, detail),
-        5 => Err(unused::SHOOT_OUT),
+        SHOOT_OUT => Err(unused::SHOOT_OUT),
         period => bail!("there is no period {period}"),
     };
     let event = |kind| -> Result<Event> {
@@ -129,6 +135,9 @@ fn add(draft: &mut Draft, record: &Record) -> Result<()> {
         Ok(kind) => {
             if kind == Kind::Pass && detail.height.is_none() {
                 bail!("the pass has no `height`");
+            }
+            if player.is_none() && (kind.is_on_the_ball() || kind.is_contest()) {
+                bail!("it has no `player`");
             }
             let receiver = detail.recipient.as_ref().map(|player| enrol(draft, side, player));
             draft.push(Event {
@@ -142,10 +151,10 @@ fn add(draft: &mut Draft, record: &Record) -> Result<()> {
                 ..event(kind)?
             })?;
         }
-        Err(_) if sent_off && record.period < 5 => {}
+        Err(_) if sent_off => {}
         Err(reason) => draft.leave_unused(reason),
     }
-    if sent_off && record.period < 5 {
+    if sent_off {
         draft.push(event(Kind::RedCard)?)?;
     }
     Ok(())

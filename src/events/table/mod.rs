@@ -2,6 +2,7 @@
 
 mod cells;
 mod checks;
+mod guard;
 mod read;
 mod write;
 
@@ -11,13 +12,12 @@ use super::draft::Contents;
 pub(super) use cells::Cells;
 pub use write::{frame, parquet_bytes};
 
-const REQUIRED: [&str; 11] = [
+const REQUIRED: [&str; 12] = [
     "match_id", "period", "seconds", "team", "player", "type", "success", "x", "y", "end_x",
-    "end_y",
+    "end_y", "restart",
 ];
 
-const OPTIONAL: [&str; 14] = [
-    "restart",
+const OPTIONAL: [&str; 13] = [
     "air",
     "under_pressure",
     "receiver",

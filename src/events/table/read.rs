@@ -8,11 +8,10 @@ use super::cells::{Cells, Texts, Values, key};
 use super::{LINEUP, OPTIONAL, REQUIRED, checks, inferred};
 use crate::events::draft::{Contents, Draft, Label, Shape, Sheet, unused};
 use crate::events::{
-    Event, Extra, Formation, Inferred, Kind, PlayerIndex, Point, Position, Provider, Restart, Side,
+    Event, Extra, Formation, Inferred, Kind, PlayerIndex, Point, Position, Provider, Restart,
+    SHOOT_OUT, Side,
 };
 use crate::lookup::help_for_unknown;
-
-const SHOOT_OUT: f64 = 5.0;
 
 /// A period, and seconds into it.
 type Time = (f64, f64);
@@ -30,9 +29,20 @@ impl Identity {
 
     /// The id, then the name.
     fn get(&self, row: usize) -> Option<(&str, &str)> {
-        let name = self.name.get(row);
-        Some((self.id.get(row).or(name)?, name.unwrap_or_default()))
+        let name = self.name.get(row).map(whole);
+        Some((self.id.get(row).map(whole).or(name)?, name.unwrap_or_default()))
     }
+
+    fn require(&self, row: usize) -> Result<(&str, &str)> {
+        self.get(row).map_or_else(|| self.name.require(row).map(|name| (name, name)), Ok)
+    }
+}
+
+/// pandas writes the id 7 as `7.0` in a column that has gaps.
+fn whole(id: &str) -> &str {
+    id.strip_suffix(".0")
+        .filter(|figures| figures.bytes().all(|byte| byte.is_ascii_digit()))
+        .unwrap_or(id)
 }
 
 struct Columns {
@@ -151,7 +161,7 @@ impl<'a> Builder<'a> {
 
     fn add(&mut self, row: usize, time @ (period, seconds): Time) -> Result<()> {
         let columns = self.columns;
-        if period == SHOOT_OUT {
+        if period == f64::from(SHOOT_OUT) {
             self.draft.leave_unused(unused::SHOOT_OUT);
             return Ok(());
         }
@@ -159,10 +169,7 @@ impl<'a> Builder<'a> {
             [1.0, 2.0, 3.0, 4.0].contains(&period),
             "there is no period {period}\nhelp: use 1 and 2, then 3 and 4 for extra time and 5 for a shoot-out"
         );
-        let (team_id, team) = columns
-            .team
-            .get(row)
-            .map_or_else(|| columns.team.name.require(row).map(|name| (name, name)), Ok)?;
+        let (team_id, team) = columns.team.require(row)?;
         let side = self.draft.side(team_id, team)?;
         self.note_match_facts(row, side)?;
         let player = columns

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{clock_seconds, to_milliseconds};
 use crate::events::draft::{Draft, Sheet, unused};
-use crate::events::{Event, Grid, Kind, Point, Provider, Restart, Side, period_start_s};
+use crate::events::{Event, Grid, Kind, Point, Provider, Restart, SHOOT_OUT, Side, period_start_s};
 use codes::{code, qualifier};
 
 /// Fields have their MA3 names, and their F24 names as aliases.
@@ -55,7 +55,6 @@ struct Qualifier {
     value: Option<String>,
 }
 
-const SHOOT_OUT: u8 = 5;
 const BEFORE_THE_MATCH: u8 = 16;
 
 impl Record {
@@ -121,7 +120,8 @@ fn add(draft: &mut Draft, seconds: f64, record: &Record, period: &[&Record]) -> 
     let player = record.player_id.as_ref().map(|id| draft.player(side, id, name)).transpose()?;
     match (record.type_id, player) {
         (code::TEAM_SET_UP | code::FORMATION_CHANGE, _) => field(draft, side, record)?,
-        (code::PLAYER_ON, Some(on)) => {
+        (code::PLAYER_ON, on) => {
+            let on = on.context("the substitute is not named")?;
             let off = draft.player(side, replaced_by(record, period)?, "")?;
             draft.substitute(side, off, on)?;
         }

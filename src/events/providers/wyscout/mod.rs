@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::json::{self, Number};
 use crate::events::draft::{Contents, Draft};
 use crate::events::pitch::Grid;
-use crate::events::{Event, PlayerIndex, Point, Provider, Restart, Side};
+use crate::events::{Event, PlayerIndex, Point, Provider, Restart, SHOOT_OUT, Side};
 use catalogue::Attached;
 
 #[derive(Clone, Copy, Deserialize)]
@@ -33,7 +33,6 @@ impl Place {
     }
 }
 
-const SHOOT_OUT: u8 = 5;
 const GOAL_KICK_SPOT: Point = Point { x: 5.5, ..Point::CENTRE_SPOT };
 
 fn period_of(label: &str) -> Result<u8> {

@@ -19,7 +19,7 @@ struct Record<'a> {
     r#type: Type<'a>,
     location: Option<Place>,
     team: Team<'a>,
-    player: Option<Person<'a>>,
+    player: Nullable<Person<'a>>,
     pass: Option<Pass<'a>>,
     shot: Option<Shot>,
     carry: Option<Carry>,
@@ -88,7 +88,7 @@ struct AerialDuel {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Infraction {
-    red_card: Option<bool>,
+    red_card: Nullable<bool>,
 }
 
 impl Record<'_> {
@@ -121,12 +121,13 @@ fn add(draft: &mut Draft, period: u8, seconds: f64, record: &Record) -> Result<(
     let team = &record.team;
     let side = draft.side(&team.id.to_string(), team.name.as_deref().unwrap_or_default())?;
     let primary = record.r#type.primary;
-    ensure!(
-        record.pass.is_some()
-            || record.shot.is_some()
-            || !matches!(primary, "pass" | "shot" | "penalty"),
-        "the {primary} has no `pass` or `shot`"
-    );
+    let has_details = match primary {
+        "pass" => record.pass.is_some(),
+        "shot" | "penalty" => record.shot.is_some() || record.pass.is_some(),
+        "infraction" => record.infraction.is_some(),
+        _ => true,
+    };
+    ensure!(has_details, "the {primary} lacks the object with its details");
     let kind = match if period == SHOOT_OUT { Err(unused::SHOOT_OUT) } else { kind_of(record) } {
         Ok(kind) => kind,
         Err(reason) => {
@@ -135,7 +136,7 @@ fn add(draft: &mut Draft, period: u8, seconds: f64, record: &Record) -> Result<(
         }
     };
     let shape = team.formation.map_or(Shape::Unstated, Shape::of);
-    let player = label(draft, side, record.player.as_ref(), shape)?;
+    let player = label(draft, side, record.player.0.as_ref(), shape)?;
     let bare = |kind| Event { player, ..Event::new(period, seconds, side, kind) };
     let restart = restart_of(primary);
     let mut event =
@@ -171,7 +172,7 @@ fn add(draft: &mut Draft, period: u8, seconds: f64, record: &Record) -> Result<(
     }
     draft.push(event)?;
     if record.is("red_card")
-        || record.infraction.as_ref().is_some_and(|one| one.red_card == Some(true))
+        || record.infraction.as_ref().is_some_and(|one| one.red_card.0 == Some(true))
     {
         draft.push(bare(Kind::RedCard))?;
     }
