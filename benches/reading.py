@@ -70,13 +70,18 @@ def main() -> None:
     folder = Path(name)
     files = sorted((folder / "events").glob("*.json"))
     command = [passflow, "init", name, "--team", team, "--quiet"]
-    runs = [run_passflow(command) for _ in range(RUNS)]
-    wall, cpu, megabytes = map(statistics.median, zip(*runs, strict=True))
-    loaders = [kloppy_loader(folder, path) for path in files[:KLOPPY_MATCHES]]
-    theirs = statistics.median(map(cpu_seconds, loaders))
-    ours = cpu / len(files)
-    print(f"{len(files)} matches: {wall:.2f} s wall, {cpu:.2f} s CPU, {megabytes:.0f} MB")
-    print(f"a match: {1000 * ours:.2f} ms, kloppy {1000 * theirs:.0f} ms: 1/{theirs / ours:.0f}")
+    theirs = statistics.median(
+        cpu_seconds(kloppy_loader(folder, path)) for path in files[:KLOPPY_MATCHES]
+    )
+    print(f"{len(files)} matches; kloppy, on one thread: {1000 * theirs:.0f} ms a match")
+    for threads in sorted({1, os.cpu_count() or 1}):
+        runs = [run_passflow([*command, f"--threads={threads}"]) for _ in range(RUNS)]
+        wall, cpu, megabytes = map(statistics.median, zip(*runs, strict=True))
+        ours = cpu / len(files)
+        print(
+            f"{threads} threads: {1000 * ours:.2f} ms of CPU a match (1/{theirs / ours:.0f}), "
+            f"{wall:.2f} s in all, {megabytes:.0f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 //! What readers hand on: matches as their files give them, and facts from the files beside them.
 
 use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
 
 use super::{Event, Formation, Line, Match, Player, PlayerIndex, Position, Provider, Side, Team};
 
@@ -52,11 +53,18 @@ pub struct Draft {
     pub game: Match,
     pub sheets: [Vec<Sheet>; 2],
     pub labels: Vec<Label>,
+    /// Each side's players, by id.
+    enrolled: [FxHashMap<String, PlayerIndex>; 2],
 }
 
 impl Draft {
     pub fn new(provider: Provider, id: String) -> Self {
-        Self { game: Match::new(provider, id), sheets: Default::default(), labels: Vec::new() }
+        Self {
+            game: Match::new(provider, id),
+            sheets: Default::default(),
+            labels: Vec::new(),
+            enrolled: Default::default(),
+        }
     }
 
     /// The side of a team, which is enrolled if it is new. The name may be empty.
@@ -81,8 +89,8 @@ impl Draft {
     pub fn player(&mut self, side: Side, id: &str, name: &str) -> Result<PlayerIndex> {
         const MAX_PLAYERS: usize = 200;
         let players = &mut self.game.players;
-        let known = players.iter().position(|player| player.side == side && player.id == id);
-        let index = known.unwrap_or_else(|| {
+        let index = self.enrolled[side].get(id).copied().unwrap_or_else(|| {
+            self.enrolled[side].insert(id.to_owned(), players.len());
             players.push(Player { id: id.to_owned(), name: String::new(), side, role: None });
             players.len() - 1
         });
@@ -149,6 +157,7 @@ impl Draft {
             game.players.iter_mut().for_each(|player| player.side = 1 - player.side);
             game.events.iter_mut().for_each(|event| event.side = 1 - event.side);
             self.sheets.swap(0, 1);
+            self.enrolled.swap(0, 1);
         }
     }
 }

@@ -84,7 +84,8 @@ fn metres(value: f64, grid: &Markings, pitch: &Markings) -> f64 {
     let share = (from_edge - grid[band]) / (grid[band + 1] - grid[band]);
     let from_edge_m = pitch[band] + share * (pitch[band + 1] - pitch[band]);
     let metres = if value > grid[4] { 2.0 * pitch[4] - from_edge_m } else { from_edge_m };
-    (metres * 100.0).round() / 100.0
+    // Metres are not negative, and `round` is a slow call on plain x86-64.
+    f64::from((metres * 100.0 + 0.5) as u32) / 100.0
 }
 
 #[cfg(test)]

@@ -87,7 +87,7 @@ pub fn read(data: &DataConfig, progress: &Progress) -> Result<Season> {
 }
 
 const WHAT_IS_READ: &str = "help: passflow reads StatsBomb, Wyscout and Opta events, and its own \
-                            flat table as CSV or Parquet (docs/flat-table.md)";
+    flat table (docs/flat-table.md); unpack archives other than zip and gzip, and save workbooks as CSV";
 
 #[derive(Default)]
 struct FileRead {

@@ -5,6 +5,8 @@
 //! given that a change is rare (Viterbi's method). The constants were tuned on the Premier League
 //! matches with even ids: see docs/inference.md.
 
+use std::sync::LazyLock;
+
 use super::ELEVEN;
 use super::matching::{FORBIDDEN, Placement};
 use super::profiles::{Expected, Profile, Tally};
@@ -20,6 +22,16 @@ const WRONG_KEEPER_COST: f64 = 20.0;
 /// How much a player's events in his other stints count, beside those in this one.
 const OTHER_STINT_WEIGHT: f64 = 0.3;
 
+/// A formation, and the profiles expected of its slots.
+type Candidate = (&'static Formation, Vec<Expected>);
+
+static USUAL: LazyLock<Vec<Candidate>> =
+    LazyLock::new(|| CANDIDATES.into_iter().filter_map(Formation::find).map(candidate).collect());
+
+fn candidate(formation: &'static Formation) -> Candidate {
+    (formation, Expected::of_slots(formation))
+}
+
 /// The likeliest stints so far that end in one formation.
 struct Path {
     cost: f64,
@@ -28,14 +40,14 @@ struct Path {
 
 pub fn stints(game: &Match, sheets: &[Sheet]) -> Vec<Stint> {
     let mut paths = vec![Path { cost: 0.0, stints: Vec::new() }];
-    let mut candidates: Vec<_> = CANDIDATES.into_iter().filter_map(Formation::find).collect();
+    let mut stated: Option<[Candidate; 1]> = None;
     for (sheet, profiles) in sheets.iter().zip(profiles(game, sheets)) {
         if let Shape::Known(formation) = sheet.shape {
-            candidates = vec![formation];
+            stated = Some([candidate(formation)]);
         }
         let change_cost = if sheet.players.len() < ELEVEN { FORBIDDEN } else { CHANGE_COST };
-        let extend = |&formation: &&'static Formation| {
-            let placement = placement(game, sheet, &profiles, formation);
+        let extend = |candidate @ (formation, _): &Candidate| {
+            let placement = placement(game, sheet, &profiles, candidate);
             let cost_via = |path: &Path| {
                 let changes =
                     path.stints.last().is_some_and(|last| last.formation.name != formation.name);
@@ -45,6 +57,7 @@ pub fn stints(game: &Match, sheets: &[Sheet]) -> Vec<Stint> {
             let stints = [&best.stints[..], &[placement.stint(sheet, true)]].concat();
             Path { cost: cost_via(best) + placement.cost, stints }
         };
+        let candidates = stated.as_ref().map_or(&USUAL[..], |stated| stated);
         paths = candidates.iter().map(extend).collect();
     }
     cheapest(&paths, |path| path.cost).stints.clone()
@@ -58,9 +71,8 @@ fn placement(
     game: &Match,
     sheet: &Sheet,
     profiles: &[Profile],
-    formation: &'static Formation,
+    (formation, expected): &Candidate,
 ) -> Placement {
-    let expected = Expected::of_slots(formation);
     Placement::cheapest(formation, profiles.len(), |index, slot| {
         let listed = game.players[sheet.players[index].0].role;
         let in_goal = slot.position.line() == Line::Goal;

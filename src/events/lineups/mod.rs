@@ -18,7 +18,7 @@ const ELEVEN: usize = 11;
 
 /// Makes a draft's stints.
 pub fn settle(draft: Draft) -> Result<Match> {
-    let Draft { mut game, sheets, labels } = draft;
+    let Draft { mut game, sheets, labels, .. } = draft;
     for (side, mut sheets) in sheets.into_iter().enumerate() {
         if sheets.is_empty() {
             sheets = presence::from_appearances(&game, side)?;

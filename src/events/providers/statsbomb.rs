@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::json::{self, Text};
 use super::{clock_seconds, date_of};
@@ -22,7 +23,7 @@ struct Record<'a> {
     r#type: Code<'a>,
     team: Person<'a>,
     player: Option<Person<'a>>,
-    location: Option<Vec<f64>>,
+    location: Option<Location>,
     under_pressure: Option<bool>,
     tactics: Option<Tactics<'a>>,
     /// The object named after the event's type.
@@ -54,7 +55,7 @@ struct Detail<'a> {
     card: Option<Code<'a>>,
     recipient: Option<Person<'a>>,
     replacement: Option<Person<'a>>,
-    end_location: Option<Vec<f64>>,
+    end_location: Option<Location>,
     advantage: bool,
     permanent: bool,
     recovery_failure: bool,
@@ -72,6 +73,10 @@ struct Person<'a> {
     #[serde(borrow)]
     name: Text<'a>,
 }
+
+/// x, y and, where a shot ends, a height.
+#[derive(Deserialize)]
+struct Location(f64, f64, #[serde(default)] IgnoredAny);
 
 #[derive(Deserialize)]
 struct Tactics<'a> {
@@ -97,6 +102,7 @@ pub fn events(text: &str, file_name: &str) -> Result<Contents> {
     let first = records.first().context("there are no events")?;
     let id = id_in_file_name(file_name).unwrap_or(first.id);
     let mut draft = Draft::new(Provider::StatsBomb, id.to_owned());
+    draft.game.events.reserve(records.len());
     for record in &records {
         add(&mut draft, record).with_context(|| format!("event {}", record.index))?;
     }
@@ -112,7 +118,7 @@ fn id_in_file_name(name: &str) -> Option<&str> {
 }
 
 fn add(draft: &mut Draft, record: &Record) -> Result<()> {
-    let side = draft.side(&record.team.id.to_string(), &record.team.name)?;
+    let side = draft.side(itoa::Buffer::new().format(record.team.id), &record.team.name)?;
     let player = record.player.as_ref().map(|player| enrol(draft, side, player)).transpose()?;
     let no_detail = Detail::default();
     let detail = record.detail.as_deref().unwrap_or(&no_detail);
@@ -259,19 +265,15 @@ fn restart_of(name: &str) -> Option<Restart> {
     }
 }
 
-fn point(location: &Option<Vec<f64>>) -> Result<Option<Point>> {
-    match location.as_deref() {
-        None => Ok(None),
-        Some(&[x, y, ..]) => Grid::STATSBOMB.point(x, y).map(Some),
-        Some(_) => bail!("a location has fewer than two numbers"),
-    }
+fn point(location: &Option<Location>) -> Result<Option<Point>> {
+    location.as_ref().map(|&Location(x, y, _)| Grid::STATSBOMB.point(x, y)).transpose()
 }
 
 fn enrol(draft: &mut Draft, side: Side, player: &Person) -> Result<PlayerIndex> {
-    let index = draft.player(side, &player.id.to_string(), &player.name)?;
-    let name = &mut draft.game.players[index].name;
-    if name.contains("''") {
-        *name = single_apostrophes(name);
+    let known = draft.game.players.len();
+    let index = draft.player(side, itoa::Buffer::new().format(player.id), &player.name)?;
+    if index == known {
+        draft.game.players[index].name = single_apostrophes(&player.name);
     }
     Ok(index)
 }

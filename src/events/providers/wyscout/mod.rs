@@ -4,8 +4,6 @@ pub mod catalogue;
 pub mod v2;
 pub mod v3;
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
@@ -48,7 +46,7 @@ fn period_of(label: &str) -> Result<u8> {
 
 /// Player 0 is nobody.
 fn enrol(draft: &mut Draft, side: Side, id: i64, name: &str) -> Result<Option<PlayerIndex>> {
-    (id != 0).then(|| draft.player(side, &id.to_string(), name)).transpose()
+    (id != 0).then(|| draft.player(side, itoa::Buffer::new().format(id), name)).transpose()
 }
 
 /// Reads a bare array of records, or `{"events": […]}` with whatever is attached to it. `fill`
@@ -58,18 +56,16 @@ fn read<'a, R: Deserialize<'a>>(
     match_id: impl Fn(&R) -> u64,
     fill: impl Fn(&mut Draft, &[R]) -> Result<()>,
 ) -> Result<Contents> {
-    let (records, mut contents) = if text.trim_start().starts_with('[') {
+    let (mut records, mut contents) = if text.trim_start().starts_with('[') {
         (json::parse::<Vec<R>>(text)?, Contents::default())
     } else {
         json::parse::<Attached<R>>(text)?.split()?
     };
-    let mut by_match: BTreeMap<u64, Vec<R>> = BTreeMap::new();
-    for record in records {
-        by_match.entry(match_id(&record)).or_default().push(record);
-    }
-    for (id, records) in by_match {
-        let mut draft = Draft::new(Provider::Wyscout, id.to_string());
-        fill(&mut draft, &records)?;
+    records.sort_by_key(&match_id);
+    for records in records.chunk_by(|a, b| match_id(a) == match_id(b)) {
+        let mut draft = Draft::new(Provider::Wyscout, match_id(&records[0]).to_string());
+        draft.game.events.reserve(records.len());
+        fill(&mut draft, records)?;
         mark_kick_offs(&mut draft.game.events);
         infer_height_of_kicks(&mut draft.game.events);
         contents.drafts.push(draft);

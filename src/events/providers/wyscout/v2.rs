@@ -1,6 +1,7 @@
 //! Wyscout v2 events: one array for a league, or one file for a match.
 
 use anyhow::{Context, Result};
+use arrayvec::ArrayVec;
 use serde::Deserialize;
 
 use super::{GOAL_KICK_SPOT, Place, SHOOT_OUT, enrol, period_of};
@@ -8,6 +9,9 @@ use crate::events::draft::{Contents, Draft, unused};
 use crate::events::providers::json::{Loose, Number};
 use crate::events::providers::to_milliseconds;
 use crate::events::{Event, Kind, Restart};
+
+/// Far more than any real event has.
+const MAX_TAGS: usize = 24;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,9 +27,13 @@ struct Record<'a> {
     sub_event_id: Option<Loose>,
     event_name: Option<Loose>,
     sub_event_name: Option<Loose>,
-    positions: Vec<Place>,
-    tags: Vec<Tag>,
+    positions: Places,
+    tags: ArrayVec<Tag, MAX_TAGS>,
 }
+
+/// The start and the end.
+#[derive(Deserialize)]
+struct Places(#[serde(default)] Option<Place>, #[serde(default)] Option<Place>);
 
 #[derive(Deserialize)]
 struct Tag {
@@ -112,7 +120,7 @@ fn fill(draft: &mut Draft, records: &[Record]) -> Result<()> {
 }
 
 fn add(draft: &mut Draft, period: u8, record: &Record, follows_a_block: bool) -> Result<()> {
-    let side = draft.side(&record.team_id.to_string(), "")?;
+    let side = draft.side(itoa::Buffer::new().format(record.team_id), "")?;
     let code = record.code()?;
     let kind = if period == SHOOT_OUT { Err(unused::SHOOT_OUT) } else { kind_of(code, record) };
     let kind = match kind {
@@ -127,14 +135,13 @@ fn add(draft: &mut Draft, period: u8, record: &Record, follows_a_block: bool) ->
     let player = enrol(draft, side, record.player_id, "")?;
     let bare = |kind| Event { player, ..Event::new(period, seconds, side, kind) };
     let mut event = Event { restart: restart_of(code), ..bare(kind) };
-    event.start = match (code, record.positions.first()) {
+    event.start = match (code, record.positions.0) {
         (code::GOAL_KICK, _) => Some(GOAL_KICK_SPOT),
         (code::CORNER, Some(place)) => Some(place.point()?),
         (_, Some(place)) => place.recorded()?,
         (_, None) => None,
     };
-    if let (Kind::Pass | Kind::Carry | Kind::Clearance, Some(end)) = (kind, record.positions.get(1))
-    {
+    if let (Kind::Pass | Kind::Carry | Kind::Clearance, Some(end)) = (kind, record.positions.1) {
         event.end = end.recorded()?;
     }
     event.success = match kind {

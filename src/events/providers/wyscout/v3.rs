@@ -119,7 +119,8 @@ fn fill(draft: &mut Draft, records: &[Record]) -> Result<()> {
 
 fn add(draft: &mut Draft, period: u8, seconds: f64, record: &Record) -> Result<()> {
     let team = &record.team;
-    let side = draft.side(&team.id.to_string(), team.name.as_deref().unwrap_or_default())?;
+    let side = draft
+        .side(itoa::Buffer::new().format(team.id), team.name.as_deref().unwrap_or_default())?;
     let primary = record.r#type.primary;
     let has_details = match primary {
         "pass" => record.pass.is_some(),
