@@ -1,6 +1,6 @@
 """Writes tables for the Rust tests to read, with kloppy and with the recipes in the docs.
 
-Usage: independent.py passes|recipe PROVIDER OUT FILE...  or  independent.py spadl TABLE OUT
+Usage: independent.py passes|recipe PROVIDER OUT FILE...  or  independent.py spadl|dated TABLE OUT
 """
 
 import re
@@ -85,6 +85,8 @@ def main() -> None:
         passes(load(source, files)).to_json(out, orient="records")
     elif job == "recipe":
         recipe("from_kloppy")(load(source, files), "1").to_parquet(out)
+    elif job == "dated":
+        pd.read_csv(source, parse_dates=["date"]).to_parquet(out)
     else:
         recipe("from_spadl")(spadl(pd.read_csv(source))).to_csv(out, index=False)
 

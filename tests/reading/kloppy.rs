@@ -170,3 +170,11 @@ fn the_spadl_recipe_gives_the_same_goals_and_passes() {
     });
     assert_eq!(direct, through_spadl);
 }
+
+#[test]
+fn a_parquet_column_of_an_unsupported_type_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("table.parquet");
+    python("dated", sample().join("simulated-round-1.csv"), &out, &[]);
+    assert!(refusal(read(&out)).contains("cannot read column `date`, of type Timestamp"));
+}

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use polars::prelude::*;
 
-use super::guard::unless_it_panics;
+use super::parquet::Parquet;
 use crate::events::providers::text;
 use crate::lookup::nearest;
 
@@ -94,19 +94,13 @@ impl Cells {
 
     /// `None` if the table lacks most of the `required` columns.
     pub fn from_parquet(bytes: &[u8], required: &[&str]) -> Result<Option<Self>> {
-        let read = || {
-            let mut reader = ParquetReader::new(Cursor::new(bytes));
-            let schema = reader.schema().map_err(not_parquet)?;
-            if !resembles(schema.iter_names().map(|name| key(name)), required) {
-                return Ok(None);
-            }
-            check_size(reader.num_rows().map_err(not_parquet)?, schema.len())?;
-            let table = reader.finish().map_err(not_parquet)?;
-            let columns =
-                table.columns().iter().map(|column| (key(column.name()), column.rechunk()));
-            Self::new(columns.collect(), None, b',', required).map(Some)
-        };
-        unless_it_panics(read).unwrap_or_else(|| Err(not_parquet("its contents are damaged")))
+        let file = Parquet::open(bytes)?;
+        if !resembles(file.names().map(key), required) {
+            return Ok(None);
+        }
+        check_size(file.rows(), file.names().count())?;
+        let columns = file.names().map(|name| Ok((key(name), file.column(name)?)));
+        Self::new(columns.collect::<Result<_>>()?, None, b',', required).map(Some)
     }
 
     fn new(
@@ -239,10 +233,6 @@ impl Cells {
         }
         Ok(Values { name, values })
     }
-}
-
-fn not_parquet(cause: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!("it is not valid Parquet: {cause}\nhelp: export the table again")
 }
 
 fn check_size(rows: usize, columns: usize) -> Result<()> {

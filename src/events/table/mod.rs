@@ -2,7 +2,7 @@
 
 mod cells;
 mod checks;
-mod guard;
+mod parquet;
 mod read;
 mod write;
 

@@ -1,0 +1,69 @@
+//! Parquet files, a column at a time, so that an error can name the column.
+
+use std::io::Cursor;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result};
+use polars::prelude::*;
+
+pub struct Parquet<'a> {
+    bytes: &'a [u8],
+    metadata: Arc<FileMetadata>,
+    schema: Arc<ArrowSchema>,
+}
+
+impl<'a> Parquet<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        let opened = guarded(|| {
+            let mut reader = ParquetReader::new(Cursor::new(bytes));
+            Ok(Self { bytes, metadata: reader.get_metadata()?.clone(), schema: reader.schema()? })
+        });
+        opened.context("it is cut short, or is not Parquet\nhelp: export the table again")
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.schema.iter_names().map(|name| name.as_str())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.metadata.num_rows
+    }
+
+    pub fn column(&self, name: &str) -> Result<Column> {
+        let column = guarded(|| {
+            let mut reader = ParquetReader::new(Cursor::new(self.bytes));
+            reader.set_metadata(self.metadata.clone());
+            Ok(reader.with_columns(Some(vec![name.to_owned()])).finish()?.column(name)?.rechunk())
+        });
+        column.filter(|column| column.len() == self.rows()).with_context(|| {
+            let stored_as = self.schema.get(name).map(|field| format!("{:?}", field.dtype));
+            format!(
+                "cannot read column `{name}`, of type {}\nhelp: store it as text, as true and false, \
+                 or as 32- or 64-bit numbers; if it already is, the file is damaged",
+                stored_as.unwrap_or_default()
+            )
+        })
+    }
+}
+
+/// Guarded calls under way. Polars works on threads of its own, so this cannot be thread-local.
+static GUARDED: AtomicUsize = AtomicUsize::new(0);
+
+/// `None` if `read` fails. Polars panics on some damaged files, and the user is not shown that.
+fn guarded<T>(read: impl FnOnce() -> PolarsResult<T>) -> Option<T> {
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |details| {
+            if GUARDED.load(Ordering::SeqCst) == 0 {
+                report(details);
+            }
+        }));
+    });
+    GUARDED.fetch_add(1, Ordering::SeqCst);
+    let result = panic::catch_unwind(AssertUnwindSafe(read));
+    GUARDED.fetch_sub(1, Ordering::SeqCst);
+    result.ok()?.ok()
+}
