@@ -73,9 +73,7 @@ def main() -> None:
     theirs = statistics.median(
         cpu_seconds(kloppy_loader(folder, path)) for path in files[:KLOPPY_MATCHES]
     )
-    print(
-        f"{len(files)} matches; kloppy, on one thread: {1000 * theirs:.0f} ms a match"
-    )
+    print(f"{len(files)} matches; kloppy, on one thread: {1000 * theirs:.0f} ms a match")
     for threads in sorted({1, os.cpu_count() or 1}):
         runs = [run_passflow([*command, f"--threads={threads}"]) for _ in range(RUNS)]
         wall, cpu, megabytes = map(statistics.median, zip(*runs, strict=True))

@@ -133,6 +133,9 @@ void copy_out(const VectorXd& values, double* out) { VectorXd::Map(out, values.s
 
 extern "C" {
 
+// Stands in for TBB in programs that run no threads: see build.mk.
+void passflow_do_nothing() {}
+
 BS_PUBLIC extern const int bs_major_version = 2;
 BS_PUBLIC extern const int bs_minor_version = 9;
 BS_PUBLIC extern const int bs_patch_version = 0;

@@ -9,6 +9,8 @@ use rand::RngExt;
 use rayon::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
+use super::toy_rows;
+use crate::config::{ModelConfig, Priors};
 use crate::design::Design;
 use crate::fit::Model;
 use crate::sample::{Request, Sampled, random_stream};
@@ -22,6 +24,23 @@ const FALSE_ALARM: f64 = 0.01;
 pub struct Calibration {
     /// For each quantity, its name and how often its true value's rank fell in each tenth.
     pub histograms: Vec<(String, [usize; BINS])>,
+}
+
+/// The paper's model on simulated rows, with priors under which simulated seasons look like football.
+/// Under the paper's own, nearly all would be degenerate: every pass completed, or none.
+pub fn calibration_design(passes: usize) -> Result<Design> {
+    let priors = Priors {
+        coefficient_sd: 0.7.try_into()?,
+        effect_sd_rate: 2.0.try_into()?,
+        ..Priors::default()
+    };
+    let mut design = Design::new(&toy_rows(passes, 1), &ModelConfig::default(), priors)?;
+    // Lengths and counts run into the tens, so they are measured in twenties.
+    let columns = design.modules.iter_mut().flat_map(|module| &mut module.columns);
+    let large =
+        columns.filter(|column| ["length", "passes_received"].contains(&column.term.as_str()));
+    large.flat_map(|column| &mut column.values).for_each(|value| *value /= 20.0);
+    Ok(design)
 }
 
 /// Simulates `replications` data sets on the rows of `design`, and ranks the truth in each one's fit.

@@ -13,7 +13,8 @@ use crate::stan::Compiler;
 
 const POINTS_PER_REGION: usize = 8;
 const DIFFERENCE_TOLERANCE: f64 = 1e-6;
-const DIFFERENCE_STEP: f64 = 1e-3;
+/// No one step suits every point, and a wrong gradient is wrong at all of them, so the best counts.
+const DIFFERENCE_STEPS: [f64; 3] = [1e-2, 1e-3, 1e-4];
 /// The far tails reach this many posterior SDs from the centre.
 const TAIL_SDS: f64 = 100.0;
 /// There, log SDs and unconstrained correlations reach ± this: SDs of 0.02 to 55, correlations of ±0.999.
@@ -70,14 +71,17 @@ pub fn check(
     let stan = stan
         .map(|(compiler, program)| probe.against_stan(compiler, program, &model.stan_data(&[])?))
         .transpose()?;
+    let least_difference_error = |point| {
+        let errors =
+            DIFFERENCE_STEPS.map(|step| difference_error(&model.native, &probe, point, step));
+        errors.into_iter().fold(f64::INFINITY, f64::min)
+    };
     let regions = regions.iter().enumerate().map(|(index, &(name, _))| {
         let points = index * POINTS_PER_REGION..(index + 1) * POINTS_PER_REGION;
         CheckedRegion {
             name,
             stan: stan.as_ref().map(|stan| Probe::worst(&stan[points.clone()])),
-            differences: points
-                .map(|point| difference_error(&model.native, &probe, point))
-                .fold(0.0, f64::max),
+            differences: points.map(least_difference_error).fold(0.0, f64::max),
         }
     });
     Ok(Check { regions: regions.collect() })
@@ -98,21 +102,21 @@ fn scattered_point(model: &NativeModel, sds: f64, covariance: f64, rng: &mut imp
 }
 
 /// Fourth-order central differences. They use the batched kernels, and so check those as well.
-fn difference_error(model: &NativeModel, probe: &Probe, point: usize) -> f64 {
+fn difference_error(model: &NativeModel, probe: &Probe, point: usize, step: f64) -> f64 {
     const STENCIL: [(f64, f64); 4] = [(-2.0, 1.0), (-1.0, -8.0), (1.0, 8.0), (2.0, -1.0)];
     let moved = |i: usize, steps: f64| {
         let mut moved = probe.points[point].clone();
-        moved[i] += steps * DIFFERENCE_STEP;
+        moved[i] += steps * step;
         moved
     };
     let neighbours: Vec<Vec<f64>> =
         (0..model.dim()).flat_map(|i| STENCIL.map(|(steps, _)| moved(i, steps))).collect();
     let slope = |densities: &[f64]| {
         densities.iter().zip(STENCIL).map(|(density, (_, weight))| weight * density).sum::<f64>()
-            / (12.0 * DIFFERENCE_STEP)
+            / (12.0 * step)
     };
     let gradient: Vec<f64> =
         model.log_densities(&neighbours).chunks(STENCIL.len()).map(slope).collect();
-    let rounding = 100.0 * f64::EPSILON * probe.native[point].0.abs() / DIFFERENCE_STEP;
+    let rounding = 100.0 * f64::EPSILON * probe.native[point].0.abs() / step;
     probe.gradient_error(point, &gradient, rounding)
 }

@@ -165,8 +165,13 @@ fn z_of_means(samples: &[Vec<Vec<f64>>; 2], f: impl Fn(usize, f64) -> f64) -> f6
     });
     let variance = mapped.iter().flatten().flatten().variance();
     let [ours, reference] = mapped.each_ref().map(|chains| chains.iter().flatten().mean());
-    let inverse_sizes: Option<f64> =
-        mapped.iter().map(|chains| effective_size(&split_chains(chains)).map(f64::recip)).sum();
+    // A sample that never reaches a tail has no effective size there: that of its draws stands in.
+    let size = |sample: usize| {
+        [&mapped[sample], &samples[sample]]
+            .into_iter()
+            .find_map(|chains| effective_size(&split_chains(chains)))
+    };
+    let inverse_sizes: Option<f64> = (0..2).map(|sample| size(sample).map(f64::recip)).sum();
     inverse_sizes
         .map(|sum| (ours - reference) / (variance * sum).sqrt())
         .filter(|z| !z.is_nan())

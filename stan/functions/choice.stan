@@ -31,7 +31,7 @@
    */
   array[] int choice_rng(vector utility, array[] int first) {
     array[size(first) - 1] int chosen;
-    for (i in 1:size(chosen)) {
+    for (i in 1:(size(first) - 1)) {
       chosen[i] = first[i] - 1 + categorical_logit_rng(utility[first[i]:(first[i + 1] - 1)]);
     }
     return chosen;

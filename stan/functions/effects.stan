@@ -4,8 +4,9 @@
    */
   matrix effect_precision(matrix chol, array[] matrix information) {
     int n = rows(information[1]);
-    matrix[n * rows(chol), n * rows(chol)] precision = identity_matrix(n * rows(chol));
-    for (m in 1:rows(chol)) {
+    matrix[n * size(information), n * size(information)] precision
+      = identity_matrix(n * size(information));
+    for (m in 1:size(information)) {
       for (k in 1:m) {
         for (l in 1:m) {
           precision[((k - 1) * n + 1):(k * n), ((l - 1) * n + 1):(l * n)]

@@ -1,0 +1,44 @@
+//! Simulation-based calibration at full length: `cargo bench --bench calibration`.
+
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
+use passflow::config::{Method, SamplerConfig};
+use passflow::fit::Model;
+use passflow::progress::Progress;
+use passflow::sample::{Request, sample};
+use passflow::verify::{calibrate, calibration_design};
+
+const REPLICATIONS: usize = 1000;
+
+fn main() -> Result<()> {
+    let sampler = |model: &Model, request: &Request| {
+        sample(&model.native, &model.native, request, &ProgressBar::hidden())?
+            .constrain(&model.native)
+    };
+    println!(
+        "| Passes | Sampler | Least uniform quantity | Its p-value | Limit |\n| --: | --- | --- | --: | --: |"
+    );
+    let mut all_uniform = true;
+    for passes in [100, 1000] {
+        for (method, draws) in [(Method::Blocks, 2000), (Method::Nuts, 400)] {
+            let request = Request {
+                method,
+                draws,
+                chains: 1,
+                warmup: 300,
+                ..Request::first(&SamplerConfig::default())
+            };
+            let bar = Progress::visible().bar(REPLICATIONS, "replications");
+            let calibration =
+                calibrate(&calibration_design(passes)?, REPLICATIONS, &request, &sampler, bar)?;
+            let (quantity, p_value) = calibration.worst();
+            println!(
+                "| {passes} | {method} | `{quantity}` | {p_value:.4} | {:.4} |",
+                calibration.threshold()
+            );
+            all_uniform &= calibration.is_uniform();
+        }
+    }
+    ensure!(all_uniform, "some ranks are not uniform");
+    Ok(())
+}

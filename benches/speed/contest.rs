@@ -1,0 +1,155 @@
+//! Running passflow and its peers on one design, and printing how they compare.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use cpu_time::ProcessTime;
+use indicatif::ProgressBar;
+use passflow::config::SamplerConfig;
+use passflow::design::Design;
+use passflow::fit::Model;
+use passflow::posterior::{Draws, Summary};
+use passflow::sample::{Request, sample};
+use passflow::stan::Compiler;
+use passflow::verify::{compare, critical_z};
+use serde::Deserialize;
+
+use crate::cases::baseline_column;
+
+/// Runs of passflow, with different seeds. The one of median speed is reported.
+const REPEATS: u32 = 5;
+const PEER_CHAINS: usize = 2;
+const PEER_DRAWS: usize = 1000;
+
+#[derive(Deserialize)]
+pub struct Cost {
+    pub cpu: f64,
+    pub wall: f64,
+    #[serde(default)]
+    pub megabytes: f64,
+}
+
+/// Runs `peers.py` with the Python of PASSFLOW_BENCH_PYTHON.
+pub fn measure(arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Result<Cost> {
+    let python =
+        std::env::var_os("PASSFLOW_BENCH_PYTHON").context("run this through scripts/benchmark")?;
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/speed/peers.py");
+    let output =
+        Command::new(python).arg(script).args(arguments).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "a measured command failed");
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// A sampler, its adaptation, and its warm-up iterations.
+#[derive(Clone, Copy)]
+pub struct Peer(pub &'static str, pub &'static str, pub usize);
+
+/// A Stan program with its data.
+pub struct Program {
+    pub name: &'static str,
+    pub text: String,
+    pub data: String,
+}
+
+/// passflow's result on a design, which peers are then held against.
+pub struct Contest {
+    pub model: Model,
+    draws: Draws,
+    ess_per_second: f64,
+}
+
+pub fn print_header(title: &str) {
+    println!(
+        "\n### {title}\n\n| Sampler | CPU s | Least bulk ESS | ESS per CPU s | passflow is faster by | Largest z (limit) |"
+    );
+    println!("| --- | --: | --: | --: | --: | --: |");
+}
+
+fn least_ess(design: &Design, draws: &Draws) -> Result<f64> {
+    Ok(Summary::new(&design.quantities(), draws)?.worst().ess_bulk)
+}
+
+impl Contest {
+    /// Times everything from the design to constrained draws, with default settings.
+    pub fn new(title: &str, design: &Design) -> Result<Self> {
+        let mut runs = Vec::new();
+        for seed in 1..=REPEATS {
+            let (design, request) =
+                (design.clone(), Request { seed, ..Request::first(&SamplerConfig::default()) });
+            let started = ProcessTime::now();
+            let model = Model::new(design)?;
+            let sampled = sample(&model.native, &model.native, &request, &ProgressBar::hidden())?
+                .constrain(&model.native)?;
+            let cpu = started.elapsed().as_secs_f64();
+            let ess_per_second = least_ess(&model.design, &sampled.draws)? / cpu;
+            runs.push((
+                cpu,
+                sampled.health.method,
+                Self { model, draws: sampled.draws, ess_per_second },
+            ));
+        }
+        runs.sort_by(|a, b| a.2.ess_per_second.total_cmp(&b.2.ess_per_second));
+        let (cpu, method, contest) = runs.swap_remove(runs.len() / 2);
+        print_header(title);
+        println!(
+            "| passflow ({method}) | {cpu:.3} | {:.0} | {:.0} | | |",
+            contest.ess_per_second * cpu,
+            contest.ess_per_second
+        );
+        Ok(contest)
+    }
+
+    /// Runs a peer, prints its row, and gives its effective draws per CPU-second.
+    pub fn against(
+        &self,
+        Peer(sampler, adaptation, warmup): Peer,
+        program: &Program,
+        compiler: &Compiler,
+    ) -> Result<f64> {
+        let binary = if sampler == "nutpie" {
+            compiler.library(&program.text)?
+        } else {
+            compiler.executable(&program.text)?
+        };
+        let folder = tempfile::tempdir()?;
+        let data = folder.path().join("data.json");
+        std::fs::write(&data, &program.data)?;
+        let [chains, warmup, draws] =
+            [PEER_CHAINS, warmup, PEER_DRAWS].map(|count| count.to_string());
+        let cost = measure(&[
+            &sampler,
+            &binary,
+            &data,
+            &folder.path(),
+            &adaptation,
+            &chains,
+            &warmup,
+            &draws,
+        ])?;
+
+        let paths: Vec<_> = (1..=PEER_CHAINS)
+            .map(|chain| folder.path().join(format!("chain-{chain}.csv")))
+            .collect();
+        let read = Draws::read_stan_csv(&paths)?;
+        let names = read.names().iter().map(|name| baseline_column(name)).collect();
+        let draws = Draws::new(
+            names,
+            (0..PEER_CHAINS).map(|chain| read.rows(chain).flatten().copied().collect()).collect(),
+        );
+        let ess = least_ess(&self.model.design, &draws)?;
+        let differences = compare(&self.model.design.quantities(), &self.draws, &draws)?;
+        println!(
+            "| {sampler}, {adaptation}, {warmup} warm-up, {} | {:.1} | {ess:.0} | {:.2} | {:.0} × | {:.1} ({:.1}), {} of `{}` |",
+            program.name,
+            cost.cpu,
+            ess / cost.cpu,
+            self.ess_per_second * cost.cpu / ess,
+            differences[0].z.abs(),
+            critical_z(differences.len()),
+            differences[0].statistic,
+            differences[0].quantity
+        );
+        Ok(ess / cost.cpu)
+    }
+}

@@ -1,0 +1,33 @@
+//! The binary, as on a machine without Stan.
+
+mod errors;
+mod fit;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::Path;
+use std::process::Command;
+
+fn without_stan(folder: &Path) -> Command {
+    let mut command = support::passflow(folder);
+    command
+        .env("HOME", folder)
+        .env("PASSFLOW_CACHE", folder.join("cache"))
+        .env_remove("CMDSTAN")
+        .env_remove("CONDA_PREFIX");
+    command
+}
+
+/// Every file under `folder`, with its content.
+fn contents(folder: &Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files
+        .map(|file| {
+            (
+                file.path().strip_prefix(folder).unwrap().to_owned(),
+                std::fs::read(file.path()).unwrap(),
+            )
+        })
+        .collect()
+}

@@ -1,0 +1,220 @@
+//! The native density, against the paper's equations written down row by row.
+
+use std::f64::consts::TAU;
+
+use faer::Mat;
+use passflow::design::{Column, Design, Response};
+use passflow::fit::Model;
+use passflow::sample::{Constrain, Density, random_stream};
+use passflow::verify::{check, toy_rows};
+use rand::RngExt;
+
+use crate::support::{config, design, season};
+
+/// A variable's values at a point, in Stan's order.
+fn variable(model: &Model, point: &[f64], name: &str) -> Vec<f64> {
+    let row = model.native.constrain(&[point.to_vec()], 0).unwrap().remove(0);
+    let names = model.native.column_names();
+    names
+        .iter()
+        .zip(row)
+        .filter(|(column, _)| column.split('.').next() == Some(name))
+        .map(|(_, value)| value)
+        .collect()
+}
+
+/// Coefficients, effects, SDs and the correlation.
+fn natural(model: &Model, point: &[f64]) -> Vec<f64> {
+    let mut values = ["holding_coef", "success_coef", "receiver_coef", "effect", "effect_sd"]
+        .map(|name| variable(model, point, name))
+        .concat();
+    values.push(variable(model, point, "effect_cor")[1]);
+    values
+}
+
+fn log_sum_exp(terms: &[f64]) -> f64 {
+    let top = terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    top + terms.iter().map(|term| (term - top).exp()).sum::<f64>().ln()
+}
+
+fn log_likelihood(model: &Model, point: &[f64]) -> f64 {
+    let (effects, units) = (variable(model, point, "effect"), model.design.units.len());
+    let mut total = 0.0;
+    for module in &model.design.modules {
+        let coefficients = variable(model, point, &format!("{}_coef", module.module));
+        let effect = |row: usize| {
+            Some(
+                effects[model.design.effect_index(module.module)? * units
+                    + module.unit.as_ref()?[row] as usize],
+            )
+        };
+        let predictor = |row: usize| {
+            module.columns.iter().zip(&coefficients).map(|(x, b)| x.values[row] * b).sum::<f64>()
+                + effect(row).unwrap_or(0.0)
+        };
+        for i in 0..module.response.observations() {
+            total += match &module.response {
+                Response::Duration { seconds, ended } => {
+                    f64::from(ended[i]) * predictor(i) - seconds[i] * predictor(i).exp()
+                }
+                Response::Binary { completed } => {
+                    f64::from(completed[i]) * predictor(i) - log_sum_exp(&[0.0, predictor(i)])
+                }
+                Response::Choice { first, chosen } => {
+                    predictor(chosen[i])
+                        - log_sum_exp(&(first[i]..first[i + 1]).map(predictor).collect::<Vec<_>>())
+                }
+            };
+        }
+    }
+    total
+}
+
+/// The paper's priors on the natural parameters, up to a constant.
+fn log_prior(model: &Model, point: &[f64]) -> f64 {
+    let values = natural(model, point);
+    let (coefficients, rest) = values.split_at(values.len() - 25);
+    let (sd, rho) = ([rest[22], rest[23]], rest[24]);
+    let bivariate_normal = |unit: usize| {
+        let (a, b) = (rest[unit] / sd[0], rest[11 + unit] / sd[1]);
+        -(a * a - 2.0 * rho * a * b + b * b) / (2.0 * (1.0 - rho * rho))
+            - (TAU * sd[0] * sd[1] * (1.0 - rho * rho).sqrt()).ln()
+    };
+    let lkj_2 = (1.0 - rho * rho).ln();
+    -coefficients.iter().map(|b| b * b / 200.0).sum::<f64>()
+        + (0..11).map(bivariate_normal).sum::<f64>()
+        - sd[0]
+        - sd[1]
+        + lkj_2
+}
+
+/// log |det| of the map from unconstrained to natural parameters, by central differences.
+fn log_jacobian(model: &Model, point: &[f64]) -> f64 {
+    let moved = |i: usize, step: f64| {
+        natural(
+            model,
+            &point
+                .iter()
+                .enumerate()
+                .map(|(j, x)| x + if i == j { step } else { 0.0 })
+                .collect::<Vec<_>>(),
+        )
+    };
+    let sides: Vec<_> = (0..point.len()).map(|i| (moved(i, 1e-5), moved(i, -1e-5))).collect();
+    Mat::from_fn(point.len(), point.len(), |j, i| (sides[i].0[j] - sides[i].1[j]) / 2e-5)
+        .determinant()
+        .abs()
+        .ln()
+}
+
+fn random_points(model: &Model, count: usize, reach: f64) -> Vec<Vec<f64>> {
+    let mut rng = random_stream(3, 0);
+    (0..count)
+        .map(|_| (0..model.native.dim()).map(|_| rng.random_range(-reach..reach)).collect())
+        .collect()
+}
+
+#[test]
+fn the_standardised_density_is_the_papers_posterior_times_a_jacobian() {
+    let model = Model::new(season(600, 0.4, "")).unwrap();
+    let points = random_points(&model, 5, 1.5);
+    let plain = |point: &Vec<f64>| {
+        log_likelihood(&model, point) + log_prior(&model, point) + log_jacobian(&model, point)
+    };
+    let gaps: Vec<f64> = model
+        .native
+        .log_densities(&points)
+        .iter()
+        .zip(&points)
+        .map(|(native, point)| native - plain(point))
+        .collect();
+    assert!(gaps.iter().all(|gap| (gap - gaps[0]).abs() < 1e-6), "{gaps:?}");
+}
+
+/// Continuous covariates, more levels than one chunk holds, times of zero and a team of ten.
+fn awkward_design(settings: &str) -> Design {
+    let mut rows = toy_rows(5000, 2);
+    let mut ten_men = rows.lineups[0].clone();
+    ten_men.positions.pop();
+    rows.lineups.push(ten_men);
+    let can_lose_the_last = rows
+        .passes
+        .iter_mut()
+        .step_by(3)
+        .filter(|pass| pass.holder.slot < 10 && pass.receiver != Some(10));
+    can_lose_the_last.for_each(|pass| pass.holder.lineup = 1);
+    rows.spells.iter_mut().step_by(7).for_each(|spell| spell.seconds = 0.0);
+    let (mut design, mut rng) = (design(&rows, settings), random_stream(2, 1));
+    for module in &mut design.modules {
+        let values = (0..module.response.rows()).map(|_| rng.random_range(-1.0..1.0)).collect();
+        module.columns.push(Column { term: "noise".to_owned(), values });
+    }
+    design
+}
+
+#[test]
+fn kernels_match_the_row_by_row_likelihood_near_the_mode_and_where_exp_overflows() {
+    for (module, far) in [("holding", 30.0), ("success", 5000.0), ("receiver", 50_000.0)] {
+        let model = Model::new(awkward_design(&format!(
+            "model = {{ modules = ['{module}'], effects = 'none' }}"
+        )))
+        .unwrap();
+        for reach in [2.0, far] {
+            // Eleven points make one full batch and one partial one.
+            let points = random_points(&model, 11, reach);
+            for (batched, point) in model.native.log_densities(&points).into_iter().zip(&points) {
+                let coefficients = variable(&model, point, &format!("{module}_coef"));
+                let prior: f64 =
+                    coefficients.iter().map(|b| -b * b / 200.0 - (100.0 * TAU).ln() / 2.0).sum();
+                let expected = log_likelihood(&model, point) + prior;
+                let mut gradient = vec![0.0; point.len()];
+                let single = model.native.log_density_gradient(point, &mut gradient);
+                assert!(
+                    (batched / expected - 1.0).abs() < 1e-11
+                        && (single / expected - 1.0).abs() < 1e-11,
+                    "{module}: {batched}, {single}, {expected}"
+                );
+
+                // Along the ray from the origin, the slope is gradient · point.
+                let scaled =
+                    [1.0 + 1e-5, 1.0 - 1e-5].map(|scale| point.iter().map(|x| x * scale).collect());
+                let ends = model.native.log_densities(&scaled);
+                let slope: f64 = gradient.iter().zip(point).map(|(g, x)| g * x).sum();
+                assert!(
+                    ((ends[0] - ends[1]) / 2e-5 / slope - 1.0).abs() < 1e-5,
+                    "{module} at reach {reach}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn gradients_match_finite_differences_with_any_number_of_effects() {
+    for settings in [
+        "",
+        "model.modules = ['M1', 'M3']",
+        "model.effects = 'none'",
+        "priors = { coefficient_sd = 0.3, effect_sd_rate = 4, lkj = 0.7 }",
+    ] {
+        let check =
+            check(&Model::new(awkward_design(settings)).unwrap(), None, &config("").sampler)
+                .unwrap();
+        assert!(check.passes(), "{}", passflow::report::check_text(settings, &check));
+    }
+}
+
+#[test]
+fn draws_lead_back_to_their_unconstrained_points() {
+    let model = Model::new(season(200, 0.4, "")).unwrap();
+    let points = random_points(&model, 4, 2.0);
+    let draws = passflow::posterior::Draws::new(
+        model.native.column_names(),
+        vec![model.native.constrain(&points, 0).unwrap().concat()],
+    );
+    let back = model.native.points_among(&draws, 4).concat();
+    assert!(
+        back.len() == 4 * 48
+            && back.iter().zip(points.concat()).all(|(a, b)| (a - b).abs() < 1e-12)
+    );
+}

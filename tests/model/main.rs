@@ -1,0 +1,11 @@
+//! The model and its samplers, against theory. Nothing here needs Stan.
+
+mod calibration;
+mod density;
+mod design;
+mod diagnostics;
+mod program;
+mod quadrature;
+mod samplers;
+#[path = "../support/mod.rs"]
+mod support;

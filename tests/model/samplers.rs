@@ -1,0 +1,65 @@
+//! How the samplers behave: reproducibility, the choice of `auto`, and sampling on.
+
+use passflow::config::Method;
+use passflow::design::Design;
+use passflow::fit::{Fit, Model};
+use passflow::progress::Progress;
+
+use crate::support::{config, request, sample_on, season, separated};
+
+fn fit(design: Design, settings: &str) -> Fit {
+    Model::new(design).unwrap().fit(&config(settings), &Progress::default()).unwrap()
+}
+
+#[test]
+fn a_seed_gives_the_same_draws_on_any_number_of_threads() {
+    for method in [Method::Blocks, Method::Nuts] {
+        let run = |threads, seed| {
+            let request = passflow::sample::Request { seed, warmup: 100, ..request(method, 100) };
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+                let model = Model::new(season(500, 0.4, "")).unwrap();
+                sample_on(&model.native, &model, &request).draws
+            })
+        };
+        let draws = run(1, 5);
+        assert!(draws == run(2, 5) && draws == run(7, 5) && draws != run(1, 6));
+        assert!(draws.rows(0).ne(draws.rows(1)));
+    }
+}
+
+#[test]
+fn auto_keeps_blocks_on_a_season_and_recovers_the_truth() {
+    let fit = fit(season(8000, 0.4, ""), "");
+    assert_eq!((fit.sampled.health.method, fit.doubt()), (Method::Blocks, None));
+    for (module, term, truth) in [
+        ("holding", "winning", -0.2),
+        ("success", "air", -1.7),
+        ("receiver", "graph_distance", -0.7),
+        ("effects", "sd[receiver]", 0.4),
+    ] {
+        let estimate = fit.summary.get(module, term).unwrap();
+        assert!(
+            (estimate.mean - truth).abs() < 4.0 * estimate.sd && estimate.sd < 0.15,
+            "{estimate:?}"
+        );
+    }
+}
+
+#[test]
+fn auto_leaves_blocks_when_a_covariate_separates_the_outcomes() {
+    let design = separated(2000);
+    let forced = fit(design.clone(), "sampler.method = 'blocks'");
+    assert!(forced.doubt().unwrap().contains("heavier tails"));
+    let auto = fit(design, "");
+    assert_eq!((auto.sampled.health.method, auto.doubt()), (Method::Nuts, None));
+    assert!(auto.sampled.health.fallback.is_some());
+}
+
+#[test]
+fn a_short_fit_samples_on_until_it_converges_or_reaches_its_cap() {
+    let extended = fit(season(1000, 0.4, ""), "sampler.draws = 50");
+    assert!(extended.doubt().is_none() && extended.sampled.draws.draws_per_chain() > 50);
+    let capped = fit(season(1000, 0.4, ""), "sampler = { draws = 30, max_draws = 50 }");
+    assert_eq!(capped.sampled.draws.draws_per_chain(), 50);
+    assert!(capped.doubt().unwrap().contains("raise `sampler.max_draws`"));
+}

@@ -1,0 +1,140 @@
+//! Designs and settings that the model's tests share. All of their data is simulated.
+
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use indicatif::ProgressBar;
+use passflow::config::{Config, Method};
+use passflow::design::{Design, Parameters, Response};
+use passflow::fit::Model;
+use passflow::rows::TeamRows;
+use passflow::sample::{Density, Request, Sampled, random_stream, sample};
+use passflow::verify::toy_rows;
+
+pub fn config(text: &str) -> Config {
+    toml::from_str(text).unwrap()
+}
+
+pub fn design(rows: &TeamRows, settings: &str) -> Design {
+    let config = config(settings);
+    Design::new(rows, &config.model, config.priors).unwrap()
+}
+
+/// The paper's model on `passes` passes, with estimates like the paper's and effects of this SD.
+pub fn season(passes: usize, effect_sd: f64, settings: &str) -> Design {
+    let design = design(&toy_rows(passes, 7), settings);
+    let pattern = |phase: f64| {
+        (0..11)
+            .map(|unit| effect_sd * 2f64.sqrt() * (phase + 2.0 * f64::from(unit)).sin())
+            .collect()
+    };
+    let truth = Parameters {
+        coefficients: vec![
+            [vec![-1.1; 11], vec![-0.2, 0.1]].concat(),
+            vec![2.6, -0.005, -0.6, 0.2, -0.8, -1.7, -0.1, 0.0],
+            vec![-0.7, 0.004],
+        ],
+        effects: vec![pattern(0.0), pattern(1.0)],
+        ..Parameters::default()
+    };
+    design.replicate(&truth, &mut random_stream(7, 1))
+}
+
+/// A season in which every pass in the air fails.
+pub fn separated(passes: usize) -> Design {
+    let mut design = season(passes, 0.4, "");
+    let success = &mut design.modules[1];
+    let Response::Binary { completed } = &mut success.response else { panic!("success is binary") };
+    completed
+        .iter_mut()
+        .zip(&success.columns[5].values)
+        .for_each(|(completed, &air)| *completed &= air == 0.0);
+    design
+}
+
+pub fn request(method: Method, draws: usize) -> Request {
+    Request { method, draws, ..Request::first(&Config::default().sampler) }
+}
+
+/// One run on `density`, with the proposals and columns of `model`.
+pub fn sample_on(density: &dyn Density, model: &Model, request: &Request) -> Sampled {
+    sample(density, &model.native, request, &ProgressBar::hidden())
+        .unwrap()
+        .constrain(&model.native)
+        .unwrap()
+}
+
+/// A model's density, times the exp of another function.
+pub struct Tilted<'a>(pub &'a Model, pub &'a (dyn Fn(&[f64]) -> f64 + Sync));
+
+impl Density for Tilted<'_> {
+    fn dim(&self) -> usize {
+        self.0.native.dim()
+    }
+
+    fn log_densities(&self, points: &[Vec<f64>]) -> Vec<f64> {
+        self.0
+            .native
+            .log_densities(points)
+            .iter()
+            .zip(points)
+            .map(|(density, point)| density + self.1(point))
+            .collect()
+    }
+
+    fn log_density_gradient(&self, _: &[f64], _: &mut [f64]) -> f64 {
+        panic!("only `blocks` runs on a tilted density")
+    }
+}
+
+/// Minus the Jacobian of the two effect SDs, whose logs are next to last.
+pub fn dropped_jacobian(point: &[f64]) -> f64 {
+    -point[point.len() - 3] - point[point.len() - 2]
+}
+
+pub fn in_project(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+pub fn serie_a() -> PathBuf {
+    Path::new(&std::env::var_os("PASSFLOW_TEST_DATA").expect("PASSFLOW_TEST_DATA is set"))
+        .join("serie-a-2017-18")
+}
+
+/// What a run of the binary printed, and its exit code.
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// The binary, to be run in `folder`.
+pub fn passflow(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_passflow"));
+    command.current_dir(folder);
+    command
+}
+
+pub fn run(command: &mut Command) -> Outcome {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Outcome { code: output.status.code().unwrap(), stdout, stderr }
+}
+
+/// A folder whose `fit.toml` has these settings and selects one team of the sample.
+pub fn workspace(settings: &str) -> tempfile::TempDir {
+    let folder = tempfile::Builder::new().prefix("a café ").tempdir().unwrap();
+    let data = format!(
+        "[data]\npath = '{}'\nteams = ['Alderwick']\n",
+        in_project("data/sample").display()
+    );
+    std::fs::write(folder.path().join("fit.toml"), format!("{settings}\n{data}")).unwrap();
+    folder
+}
+
+pub fn run_record(folder: &Path) -> serde_json::Value {
+    serde_json::from_slice(&std::fs::read(folder.join("results/run.json")).unwrap()).unwrap()
+}
