@@ -86,7 +86,7 @@ fn explain(error: &toml::de::Error, text: &str) -> String {
     };
     let (cause, mend) = message.split_once("\nhelp: ").unwrap_or((
         &message,
-        "write text in straight quotes ('single' ones for a path with backslashes), numbers with a decimal point, and lists in [brackets]",
+        "a line is `key = value`, with ordinary spaces: text in straight quotes ('single' ones for a path with backslashes), unquoted numbers with a decimal point, lists in [brackets]",
     ));
     format!("line {}: {cause}\n  | {excerpt}\nhelp: {mend}", line_index + 1)
 }

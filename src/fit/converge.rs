@@ -58,8 +58,8 @@ impl Request {
     }
 }
 
-/// Repeats `run` with longer chains, or shorter steps, until nothing is in doubt or neither is left
-/// to try. The seed stays, so a longer chain starts with the draws of the shorter one.
+/// Repeats `run` with longer chains, shorter steps or the other sampler, until nothing is in doubt or
+/// nothing is left to try. The seed stays, so a longer chain starts with the draws of the shorter one.
 pub fn sample_until_converged(
     quantities: &[Quantity],
     config: &SamplerConfig,
@@ -86,6 +86,12 @@ pub fn sample_until_converged(
             let growth = (1.25 * MIN_ESS / worst.ess_bulk.min(worst.ess_tail)).clamp(2.0, 8.0);
             request.draws = (request.draws * growth as usize).min(config.max_draws.get());
             bar.set_message("sampling on");
+        } else if !worst.has_converged()
+            && request.method == Method::Auto
+            && sampled.health.method == Method::Blocks
+        {
+            fallback = Some("blocks did not converge".to_owned());
+            request = Request { method: Method::Nuts, ..Request::first(config) };
         } else {
             return Ok(Fit { sampled, summary });
         }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::record::{FORMAT_VERSION, FitRecord, RunRecord, StanCheck};
-use super::{Figures, Fit, Model, ensure_engine_suits};
+use super::{Figures, Fit, Model, ensure_sampler_can_run};
 use crate::config::{Config, Engine};
 use crate::events::InputFile;
 use crate::output::{OutputFolder, file_name_for};
@@ -96,7 +96,7 @@ pub struct FitJob {
 impl FitJob {
     /// Fits every team and saves the results. Nothing in `out` changes unless all goes well.
     pub fn run(config: &Config, out: &Path, progress: &Progress) -> Result<Self> {
-        ensure_engine_suits(config)?;
+        ensure_sampler_can_run(config)?;
         if config.sampler.engine != Engine::Native {
             CmdStan::require(config.stan.cmdstan.as_deref())?;
         }
@@ -272,8 +272,9 @@ fn write_draws(
     let sampler = format!("{} {}", config.sampler.engine, sampled.health.method);
     let header = ChainHeader { sampler: &sampler, seed: config.sampler.seed.get() as u32, seconds };
     (0..sampled.draws.chains()).into_par_iter().try_for_each(|chain| {
-        let (csv, settings) = sampled.draws.to_stan_csv(chain, &header);
-        out.write(&format!("{folder}/chain-{}.csv", chain + 1), csv.as_bytes())?;
-        out.write(&format!("{folder}/chain-{}_config.json", chain + 1), settings.as_bytes())
+        let files = sampled.draws.to_stan_csv(chain, &header);
+        files
+            .iter()
+            .try_for_each(|(name, text)| out.write(&format!("{folder}/{name}"), text.as_bytes()))
     })
 }

@@ -47,7 +47,7 @@ impl Model {
 
     /// Samples with the config's engine and method, until the draws have converged or reach its cap.
     pub fn fit(&self, config: &Config, progress: &Progress) -> Result<Fit> {
-        ensure_engine_suits(config)?;
+        ensure_sampler_can_run(config)?;
         let quantities: Vec<Quantity> = self.design.quantities();
         let until_converged = |run: &dyn Fn(&Request, &ProgressBar) -> Result<Sampled>| {
             sample_until_converged(&quantities, &config.sampler, progress, run)
@@ -87,8 +87,16 @@ impl Model {
 }
 
 /// Refuses settings that the engine cannot honour.
-fn ensure_engine_suits(config: &Config) -> Result<()> {
-    match config.sampler.engine {
+fn ensure_sampler_can_run(config: &Config) -> Result<()> {
+    const MAX_TOTAL_DRAWS: usize = 2_000_000;
+    let sampler = &config.sampler;
+    let total = sampler.chains.get() * sampler.draws.get().max(sampler.max_draws.get());
+    if total > MAX_TOTAL_DRAWS {
+        bail!(
+            "{total} draws in all are more than the limit of {MAX_TOTAL_DRAWS}\nhelp: lower `sampler.chains`, `sampler.draws` or `sampler.max_draws`"
+        );
+    }
+    match sampler.engine {
         Engine::Native if !config.stan.generate.is_empty() => {
             bail!(
                 "`stan.generate` asks for Stan's generated quantities, which the native engine does not make\nhelp: use --engine bridgestan or cmdstan, or remove the key"
@@ -99,7 +107,7 @@ fn ensure_engine_suits(config: &Config) -> Result<()> {
                 "this passflow was built without the bridgestan engine\nhelp: run it through scripts/with-stan, or build it with `--features bridgestan`"
             )
         }
-        Engine::Cmdstan if config.sampler.method == Method::Blocks => {
+        Engine::Cmdstan if sampler.method == Method::Blocks => {
             bail!(
                 "the cmdstan engine runs Stan's own NUTS, and cannot run `blocks`\nhelp: use --engine bridgestan for `blocks` on Stan's density"
             )

@@ -20,6 +20,9 @@ const NEAR_MODE: f64 = 0.05;
 const STEP_FRACTIONS: [f64; 8] = [2.0, 1.4, 1.0, 0.5, 0.2, 0.05, 0.01, 0.001];
 /// Differences of the gradient are taken this many posterior SDs apart.
 const DIFFERENCE: f64 = 1e-3;
+/// The data say nothing about the shift that all effects share. This much information, that of an SD
+/// of 10 log-odds, is too little to matter, and keeps the effects' precision matrix well conditioned.
+const LEAST_INFORMATION: f64 = 0.01;
 
 /// Given its effects, a module's coefficients are nearly centre + shift·effects + scale·N(0, I).
 pub struct CoefficientMap {
@@ -85,7 +88,6 @@ pub fn expand(
 /// Newton's method on the coefficients and the effects, whose variance is updated on the way.
 struct Search<'a> {
     tables: &'a Tables,
-    terms: usize,
     coefficient_precision: f64,
     effect_variance: f64,
     theta: Col<f64>,
@@ -97,7 +99,6 @@ impl<'a> Search<'a> {
     fn new(tables: &'a Tables, design: &ModuleDesign, priors: &Priors) -> Self {
         let mut search = Self {
             tables,
-            terms: design.columns.len(),
             coefficient_precision: priors.coefficient_sd.get().powi(-2),
             effect_variance: priors.effect_sd_rate.get().powi(-2).min(1.0),
             theta: Col::zeros(tables.dim()),
@@ -115,7 +116,11 @@ impl<'a> Search<'a> {
     }
 
     fn prior_precision(&self, i: usize) -> f64 {
-        if i < self.terms { self.coefficient_precision } else { self.effect_variance.recip() }
+        if i < self.tables.terms {
+            self.coefficient_precision
+        } else {
+            self.effect_variance.recip()
+        }
     }
 
     /// The Cholesky factor of the posterior precision, from the likelihood's information.
@@ -152,7 +157,7 @@ impl<'a> Search<'a> {
             self.theta = ColRef::from_slice(best).to_owned();
 
             // One EM step, which is all the precision that the point of expansion needs.
-            let (variances, effects) = (root.inverse(), self.terms..self.theta.nrows());
+            let (variances, effects) = (root.inverse(), self.tables.terms..self.theta.nrows());
             self.effect_variance =
                 effects.clone().map(|i| self.theta[i].powi(2) + variances[(i, i)]).sum::<f64>()
                     / effects.len() as f64;
@@ -200,14 +205,18 @@ impl<'a> Search<'a> {
     fn split(&self) -> Option<(CoefficientMap, EffectEvidence)> {
         let (gradient, information) = self.differentiate(true)?;
         let linear = gradient + &information * &self.theta;
-        let (of_terms, cross, _, of_effects) = information.split_at(self.terms, self.terms);
-        let (linear_terms, linear_effects) = linear.split_at_row(self.terms);
+        let (of_terms, cross, _, of_effects) =
+            information.split_at(self.tables.terms, self.tables.terms);
+        let (linear_terms, linear_effects) = linear.split_at_row(self.tables.terms);
         let root = self.factor(of_terms.to_owned())?;
-        let mut scale = Mat::identity(self.terms, self.terms);
+        let mut scale = Mat::identity(self.tables.terms, self.tables.terms);
         root.L().transpose().solve_upper_triangular_in_place(scale.as_mut());
         let shift = -root.solve(cross);
+        let least =
+            LEAST_INFORMATION * Mat::<f64>::identity(of_effects.nrows(), of_effects.nrows());
         let evidence = EffectEvidence {
-            information: without_negative_curvature(&(of_effects + cross.transpose() * &shift))?,
+            information: without_negative_curvature(&(of_effects + cross.transpose() * &shift))?
+                + least,
             score: linear_effects + shift.transpose() * linear_terms,
         };
         Some((CoefficientMap { centre: root.solve(linear_terms), scale, shift }, evidence))

@@ -3,7 +3,8 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::lanes::{
-    Lanes, LogProduct, MAX_EXPONENT, add_product, aligned_zeros, exp_in_place, mul, zip,
+    Lanes, LogProduct, MAX_EXPONENT, add_product, aligned_zeros, exp_in_place, mul, subtract_mean,
+    zip,
 };
 use super::tables::{Form, Run, Tables};
 
@@ -97,6 +98,11 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Self::Output {
         let Self { tables, theta } = self;
+        // A shift that all effects share cancels out of a choice. Removing it keeps the precision.
+        let shiftable =
+            if tables.form == (Form::LogSum { base: 0.0 }) { tables.terms } else { theta.len() };
+        let mut theta = theta.to_vec();
+        subtract_mean(&mut theta[shiftable..]);
         let (n_cells, n_levels) =
             (tables.cells.len(), tables.chunks.iter().map(|chunk| chunk.levels).max().unwrap_or(0));
         let mut store = Vec::new();
@@ -215,6 +221,8 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
                 add_product(&mut gradient[i], adjoint, [-x; L]);
             }
         }
+
+        subtract_mean(gradient.get_mut(shiftable..).unwrap_or_default());
 
         let mut value = zip(terms.sum, terms.product.ln(), |sum, log_product| -sum - log_product);
         for (&theta, &total) in theta.iter().zip(&tables.statistic) {

@@ -26,6 +26,13 @@ pub fn add_product<const L: usize>(sum: &mut Lanes<L>, a: Lanes<L>, b: Lanes<L>)
     *sum = zip(*sum, mul(a, b), |sum, product| sum + product);
 }
 
+#[inline(always)]
+pub fn subtract_mean<const L: usize>(values: &mut [Lanes<L>]) {
+    let (mut minus_mean, weight) = ([0.0; L], -1.0 / values.len() as f64);
+    values.iter().for_each(|&value| add_product(&mut minus_mean, value, [weight; L]));
+    values.iter_mut().for_each(|value| add_product(value, minus_mean, [1.0; L]));
+}
+
 /// Zeroed lanes that start on a cache line, so that no vector load straddles two.
 pub fn aligned_zeros<const L: usize>(store: &mut Vec<f64>, len: usize) -> &mut [Lanes<L>] {
     const LINE: usize = 64;

@@ -32,6 +32,8 @@ pub enum Form {
 /// θ is the module's coefficients followed by its effects.
 pub struct Tables {
     pub form: Form,
+    /// The number of coefficients.
+    pub terms: usize,
     pub statistic: Vec<f64>,
     /// For each cell, its non-zero (index in θ, value) pairs.
     pub cells: Vec<Vec<(usize, f64)>>,
@@ -73,6 +75,7 @@ impl Tables {
                 Response::Binary { .. } => Form::LogSum { base: 1.0 },
                 Response::Choice { .. } => Form::LogSum { base: 0.0 },
             },
+            terms: design.columns.len(),
             statistic: statistic(design, units),
             cells: Vec::new(),
             level_columns: level_columns.iter().map(|&j| (j, largest(j))).collect(),

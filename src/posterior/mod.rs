@@ -9,5 +9,5 @@ mod summary;
 pub use convergence::{Convergence, effective_size, quantile, split_chains};
 pub use draws::Draws;
 pub use pareto::pareto_shape;
-pub use stan_csv::ChainHeader;
+pub use stan_csv::{ChainHeader, chain_file_names};
 pub use summary::{Estimate, Interval, MAX_RHAT, MIN_ESS, Summary, Worst};

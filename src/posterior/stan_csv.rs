@@ -15,10 +15,16 @@ pub struct ChainHeader<'a> {
     pub seconds: f64,
 }
 
+/// The names of the CSV file of a chain, counted from 0, and of the JSON file beside it.
+pub fn chain_file_names(chain: usize) -> [String; 2] {
+    [".csv", "_config.json"].map(|ending| format!("chain-{}{ending}", chain + 1))
+}
+
 impl Draws {
-    /// One chain in the layout of CmdStan's `fixed_param` sampler, which readers accept without an
+    /// Names and contents: one chain in the layout of CmdStan's `fixed_param` sampler, which readers accept without an
     /// adaptation block; and the JSON file that CmdStan writes beside it.
-    pub fn to_stan_csv(&self, chain: usize, header: &ChainHeader) -> (String, String) {
+    pub fn to_stan_csv(&self, chain: usize, header: &ChainHeader) -> [(String, String); 2] {
+        let [csv_name, config_name] = chain_file_names(chain);
         let (&ChainHeader { sampler, seed, seconds }, draws, id) =
             (header, self.draws_per_chain(), chain + 1);
         let mut text = format!(
@@ -44,10 +50,13 @@ impl Draws {
             "num_samples": draws, "num_warmup": 0, "save_warmup": false, "thin": 1,
             "algorithm": { "value": "fixed_param" }, "num_chains": 1,
         });
+        // The version is that of the CmdStan whose layout this follows.
         let config = json!({
-            "model_name": "model_model", "method": { "value": "sample", "sample": sample }, "id": id, "random": { "seed": seed },
+            "stan_major_version": "2", "stan_minor_version": "39", "stan_patch_version": "0",
+            "model_name": "model_model", "id": id, "random": { "seed": seed },
+            "method": { "value": "sample", "sample": sample }, "output": { "file": csv_name },
         });
-        (text, format!("{config:#}\n"))
+        [(csv_name, text), (config_name, format!("{config:#}\n"))]
     }
 
     /// Reads one file for each chain.

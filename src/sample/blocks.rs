@@ -2,12 +2,15 @@
 //!
 //! A joint move proposes every block afresh and accepts or rejects them together, on the exact
 //! density. Since no proposal waits for the one before, their densities are computed in batches.
-//! Where joint moves are often rejected, each is followed by one move for each block.
+//! Where joint moves are often rejected, each is followed by a sweep: one move for each block, and
+//! a slice move, which can walk into tails that proposals seldom reach.
+
+use std::f64::consts::TAU;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use rand::{Rng, RngExt};
-use rand_distr::Exp1;
+use rand_distr::{Exp1, StandardNormal};
 use rayon::prelude::*;
 
 use super::proposal::{Candidate, Proposal};
@@ -18,9 +21,9 @@ use crate::posterior::pareto_shape;
 const BATCH: usize = 32;
 /// The chain starts at a proposal, and has all but surely forgotten it after this many moves.
 const WARMUP: usize = 32;
-const PILOT_DRAWS: usize = 128;
-/// Below this share of accepted joint moves, single-block moves are worth their cost.
-const SWEEP_BELOW_ACCEPTANCE: f64 = 0.45;
+const PILOT_DRAWS: usize = 192;
+/// Below this share of accepted joint moves, sweeps are worth their cost.
+const SWEEP_BELOW_ACCEPTANCE: f64 = 0.75;
 /// Above this Pareto shape the weights behave as if their variance were infinite.
 const MAX_PARETO_K: f64 = 0.5;
 /// If no weight is this many times the mean, the shape of their tail is of no consequence.
@@ -43,6 +46,40 @@ impl State {
             *self = proposed;
         }
         accepted
+    }
+
+    fn sweep(&mut self, density: &dyn Density, proposal: &Proposal, rng: &mut impl Rng) {
+        for block in 0..proposal.blocks() {
+            let mut candidate = self.candidate.clone();
+            proposal.redraw(&mut candidate, block, rng);
+            let log_density = density.log_density(&candidate.point);
+            self.consider(Self { candidate, log_density }, rng);
+        }
+        self.slice_move(density, proposal, rng);
+    }
+
+    /// Elliptical slice sampling of the normal blocks (Murray, Adams and MacKay 2010).
+    fn slice_move(&mut self, density: &dyn Density, proposal: &Proposal, rng: &mut impl Rng) {
+        let normals = proposal.normal_dim();
+        let beyond_normal = |log_density: f64, point: &[f64]| {
+            log_density + point[..normals].iter().map(|x| x * x).sum::<f64>() / 2.0
+        };
+        let level =
+            beyond_normal(self.log_density, &self.candidate.point) - rng.sample::<f64, _>(Exp1);
+        let other: Vec<f64> = (0..normals).map(|_| rng.sample(StandardNormal)).collect();
+        let mut angle = rng.random_range(0.0..TAU);
+        let (mut low, mut high) = (angle - TAU, angle);
+        while high - low > 1e-9 {
+            let mut point = self.candidate.point.clone();
+            point.iter_mut().zip(&other).for_each(|(x, y)| *x = *x * angle.cos() + y * angle.sin());
+            let log_density = density.log_density(&point);
+            if beyond_normal(log_density, &point) > level {
+                self.log_density = log_density;
+                return proposal.move_normal_blocks(&mut self.candidate, point);
+            }
+            *if angle < 0.0 { &mut low } else { &mut high } = angle;
+            angle = low + (high - low) * rng.random::<f64>();
+        }
     }
 }
 
@@ -83,11 +120,8 @@ fn walk(
         let proposed = pending.next().expect("a batch is never empty");
         walk.log_weights.push(proposed.log_weight());
         let accepted = state.consider(proposed, rng);
-        for block in (0..proposal.blocks()).filter(|_| sweep) {
-            let mut candidate = state.candidate.clone();
-            proposal.redraw(&mut candidate, block, rng);
-            let log_density = density.log_densities(std::slice::from_ref(&candidate.point))[0];
-            state.consider(State { candidate, log_density }, rng);
+        if sweep {
+            state.sweep(density, proposal, rng);
         }
         if iteration >= WARMUP {
             walk.accepted += usize::from(accepted);

@@ -23,6 +23,10 @@ pub trait Density: Sync {
     fn dim(&self) -> usize;
     fn log_densities(&self, points: &[Vec<f64>]) -> Vec<f64>;
     fn log_density_gradient(&self, point: &[f64], gradient: &mut [f64]) -> f64;
+
+    fn log_density(&self, point: &[f64]) -> f64 {
+        self.log_densities(&[point.to_vec()])[0]
+    }
 }
 
 /// The way from unconstrained points to the columns of the draws.
@@ -106,7 +110,7 @@ pub struct Chain {
 }
 
 /// `auto` leaves `blocks` when a pilot run accepts less than this share of joint proposals.
-const MIN_ACCEPTANCE: f64 = 0.2;
+const MIN_ACCEPTANCE: f64 = 0.4;
 
 /// Runs the chains in parallel. Each has its own random stream, so threads change nothing.
 pub fn sample(

@@ -128,15 +128,34 @@ impl<'a> Proposal<'a> {
                     rng.sample(StandardNormal)
                 }
             });
-            let density = |&x: &f64| {
-                (1.0 - self.heavy_share) * (-x * x / 2.0).exp() / TAU.sqrt()
-                    + self.heavy_share * heavy_density(x)
-            };
-            values.chunks(8).map(|few| few.iter().map(density).product::<f64>().ln()).sum()
+            self.normal_block_log_density(values)
         } else {
             let (point, log_density) = self.last.draw(rng);
             values.copy_from_slice(&point);
             log_density
         };
+    }
+
+    /// The number of parameters in the normal blocks, which come first.
+    pub(super) fn normal_dim(&self) -> usize {
+        self.blocks[..self.normal_blocks].last().map_or(0, |block| block.end)
+    }
+
+    /// Moves `candidate` to a point that has the same last block.
+    pub(super) fn move_normal_blocks(&self, candidate: &mut Candidate, point: Vec<f64>) {
+        for (block, log_density) in
+            self.blocks[..self.normal_blocks].iter().zip(&mut candidate.block_log_densities)
+        {
+            *log_density = self.normal_block_log_density(&point[block.clone()]);
+        }
+        candidate.point = point;
+    }
+
+    fn normal_block_log_density(&self, values: &[f64]) -> f64 {
+        let density = |&x: &f64| {
+            (1.0 - self.heavy_share) * (-x * x / 2.0).exp() / TAU.sqrt()
+                + self.heavy_share * heavy_density(x)
+        };
+        values.chunks(8).map(|few| few.iter().map(density).product::<f64>().ln()).sum()
     }
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::compile::cause_in;
-use crate::posterior::Draws;
+use crate::posterior::{Draws, chain_file_names};
 use crate::sample::{Health, Request, Sampled};
 
 /// Iterations between two of CmdStan's progress lines.
@@ -35,20 +35,20 @@ impl Executable {
         bar.reset();
         bar.set_length((request.chains * (request.warmup + request.draws)) as u64);
         let &Request { draws, warmup, target_acceptance, seed, .. } = request;
-        let chain = |id: usize| {
+        let chain = |chain: usize| {
+            let (id, [csv_name, _]) = (chain + 1, chain_file_names(chain));
             let arguments = format!(
                 "method=sample num_samples={draws} num_warmup={warmup} adapt delta={target_acceptance} id={id} random seed={seed} \
-                 output file=chain-{id}.csv refresh={REFRESH} sig_figs=17 save_cmdstan_config=true"
+                 output file={csv_name} refresh={REFRESH} sig_figs=17 save_cmdstan_config=true"
             );
-            self.run(&arguments, bar).map(|()| self.scratch.path().join(format!("chain-{id}.csv")))
+            self.run(&arguments, bar).map(|()| self.scratch.path().join(csv_name))
         };
         let paths: Vec<PathBuf> =
-            (1..=request.chains).into_par_iter().map(chain).collect::<Result<_>>()?;
+            (0..request.chains).into_par_iter().map(chain).collect::<Result<_>>()?;
         let draws = Draws::read_stan_csv(&paths)?;
         let divergences =
             draws.column("divergent__")?.concat().into_iter().filter(|&flag| flag != 0.0).count();
-        let names = (1..=request.chains)
-            .flat_map(|id| [format!("chain-{id}.csv"), format!("chain-{id}_config.json")]);
+        let names = (0..request.chains).flat_map(chain_file_names);
         let files =
             names.map(|name| fs::read(self.scratch.path().join(&name)).map(|bytes| (name, bytes)));
         Ok(Sampled {

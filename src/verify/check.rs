@@ -93,7 +93,7 @@ fn scattered_point(model: &NativeModel, sds: f64, covariance: f64, rng: &mut imp
     let mut point: Vec<f64> =
         (0..model.dim()).map(|i| reach(i) * rng.random_range(-1.0..1.0)).collect();
     for _ in 0..20 {
-        if model.log_densities(std::slice::from_ref(&point))[0] > -1e100 {
+        if model.log_density(&point) > -1e100 {
             break;
         }
         point.iter_mut().for_each(|x| *x /= 2.0);

@@ -37,6 +37,7 @@ fn a_bad_config_is_explained_and_changes_nothing() {
         ("[priors]\ncoefficient_sd = -1", "line 2: -1 is out of range for a prior"),
         ("[priors]\nlkj = nan", "NaN is out of range for a prior"),
         ("[priors]\nlkj = 2,5", "numbers with a decimal point"),
+        ("[sampler]\nchains = 64\ndraws = 1000000", "more than the limit of 2000000"),
         ("[sampler]\nchains = 0", "help: give a whole number from 1 to 64"),
         ("[sampler]\nengine = “native”", "straight quotes"),
         ("[sampler]\nengine = 'cmdstan'\nmethod = 'blocks'", "cannot run `blocks`"),

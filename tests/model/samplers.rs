@@ -61,5 +61,6 @@ fn a_short_fit_samples_on_until_it_converges_or_reaches_its_cap() {
     assert!(extended.doubt().is_none() && extended.sampled.draws.draws_per_chain() > 50);
     let capped = fit(season(1000, 0.4, ""), "sampler = { draws = 30, max_draws = 50 }");
     assert_eq!(capped.sampled.draws.draws_per_chain(), 50);
+    assert_eq!(capped.sampled.health.fallback.as_deref(), Some("blocks did not converge"));
     assert!(capped.doubt().unwrap().contains("raise `sampler.max_draws`"));
 }
