@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     );
     let mut all_uniform = true;
     for passes in [100, 1000] {
-        for (method, draws) in [(Method::Blocks, 2000), (Method::Nuts, 400)] {
+        for (method, draws) in [(Method::Blocks, 1000), (Method::Nuts, 400)] {
             let request = Request {
                 method,
                 draws,

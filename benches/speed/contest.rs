@@ -20,7 +20,6 @@ use crate::cases::baseline_column;
 /// Runs of passflow, with different seeds. The one of median speed is reported.
 const REPEATS: u32 = 5;
 const PEER_CHAINS: usize = 2;
-const PEER_DRAWS: usize = 1000;
 
 #[derive(Deserialize)]
 pub struct Cost {
@@ -41,9 +40,9 @@ pub fn measure(arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Result<Cost> {
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
-/// A sampler, its adaptation, and its warm-up iterations.
+/// A sampler, its adaptation, and each chain's warm-up iterations and draws.
 #[derive(Clone, Copy)]
-pub struct Peer(pub &'static str, pub &'static str, pub usize);
+pub struct Peer(pub &'static str, pub &'static str, pub usize, pub usize);
 
 /// A Stan program with its data.
 pub struct Program {
@@ -103,7 +102,7 @@ impl Contest {
     /// Runs a peer, prints its row, and gives its effective draws per CPU-second.
     pub fn against(
         &self,
-        Peer(sampler, adaptation, warmup): Peer,
+        Peer(sampler, adaptation, warmup, draws): Peer,
         program: &Program,
         compiler: &Compiler,
     ) -> Result<f64> {
@@ -115,8 +114,7 @@ impl Contest {
         let folder = tempfile::tempdir()?;
         let data = folder.path().join("data.json");
         std::fs::write(&data, &program.data)?;
-        let [chains, warmup, draws] =
-            [PEER_CHAINS, warmup, PEER_DRAWS].map(|count| count.to_string());
+        let [chains, warmup, kept] = [PEER_CHAINS, warmup, draws].map(|count| count.to_string());
         let cost = measure(&[
             &sampler,
             &binary,
@@ -140,7 +138,7 @@ impl Contest {
         let ess = least_ess(&self.model.design, &draws)?;
         let differences = compare(&self.model.design.quantities(), &self.draws, &draws)?;
         println!(
-            "| {sampler}, {adaptation}, {warmup} warm-up, {} | {:.1} | {ess:.0} | {:.2} | {:.0} × | {:.1} ({:.1}), {} of `{}` |",
+            "| {sampler}, {adaptation}, {warmup} + {kept}, {} | {:.1} | {ess:.0} | {:.2} | {:.0} × | {:.1} ({:.1}), {} of `{}` |",
             program.name,
             cost.cpu,
             ess / cost.cpu,

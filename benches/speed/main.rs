@@ -17,15 +17,16 @@ use passflow::stan::{CmdStan, Compiler, Flags};
 
 use contest::{Contest, Peer, Program};
 
-const LOW_RANK: [Peer; 2] = [Peer("nutpie", "low-rank", 300), Peer("nutpie", "low-rank", 800)];
-const DIAGONAL: Peer = Peer("nutpie", "diagonal", 300);
-const CMDSTAN: Peer = Peer("cmdstan", "diag_e", 1000);
+const LOW_RANK: [Peer; 2] =
+    [Peer("nutpie", "low-rank", 300, 1000), Peer("nutpie", "low-rank", 800, 1000)];
+const DIAGONAL: Peer = Peer("nutpie", "diagonal", 300, 1000);
+const CMDSTAN: Peer = Peer("cmdstan", "diag_e", 400, 600);
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Case {
     /// 16,000 passes, against nutpie
     Season,
-    /// The same against CmdStan, which takes about ten minutes
+    /// The same against CmdStan, which takes about five minutes
     Cmdstan,
     /// 1,000 passes
     Small,

@@ -1,5 +1,7 @@
 //! `check`: the log density and gradient from the native kernels, from Stan and from finite differences.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use indicatif::ProgressBar;
 use rand::{Rng, RngExt};
@@ -17,8 +19,9 @@ const DIFFERENCE_TOLERANCE: f64 = 1e-6;
 const DIFFERENCE_STEPS: [f64; 3] = [1e-2, 1e-3, 1e-4];
 /// The far tails reach this many posterior SDs from the centre.
 const TAIL_SDS: f64 = 100.0;
-/// There, log SDs and unconstrained correlations reach ± this: SDs of 0.02 to 55, correlations of ±0.999.
-const TAIL_COVARIANCE: f64 = 4.0;
+/// There, log SDs and unconstrained correlations span this: SDs of 0.007 to 4.5 log-odds. Above
+/// that the effects' precision matrix is so ill conditioned that both sides lose digits.
+const TAIL_COVARIANCE: Range<f64> = -5.0..1.5;
 
 pub struct Check {
     pub regions: Vec<CheckedRegion>,
@@ -56,14 +59,14 @@ pub fn check(
         .constrain(&model.native)?
         .draws;
     let mut rng = random_stream(request.seed, 0);
-    let mut scattered = |sds, covariance| {
+    let mut scattered = |sds, covariance: Range<f64>| {
         (0..POINTS_PER_REGION)
-            .map(|_| scattered_point(&model.native, sds, covariance, &mut rng))
+            .map(|_| scattered_point(&model.native, sds, &covariance, &mut rng))
             .collect()
     };
     let regions: [(&str, Vec<Vec<f64>>); 3] = [
         ("posterior draws", model.native.points_among(&draws, POINTS_PER_REGION)),
-        ("random points", scattered(2.0, 2.0)),
+        ("random points", scattered(2.0, -2.0..2.0)),
         ("far tails", scattered(TAIL_SDS, TAIL_COVARIANCE)),
     ];
     let probe =
@@ -88,10 +91,15 @@ pub fn check(
 }
 
 /// A uniform point in a box, drawn in towards the centre for as long as its density overflows.
-fn scattered_point(model: &NativeModel, sds: f64, covariance: f64, rng: &mut impl Rng) -> Vec<f64> {
-    let reach = |i: usize| if model.last_block().contains(&i) { covariance } else { sds };
-    let mut point: Vec<f64> =
-        (0..model.dim()).map(|i| reach(i) * rng.random_range(-1.0..1.0)).collect();
+fn scattered_point(
+    model: &NativeModel,
+    sds: f64,
+    covariance: &Range<f64>,
+    rng: &mut impl Rng,
+) -> Vec<f64> {
+    let reach =
+        |i: usize| if model.last_block().contains(&i) { covariance.clone() } else { -sds..sds };
+    let mut point: Vec<f64> = (0..model.dim()).map(|i| rng.random_range(reach(i))).collect();
     for _ in 0..20 {
         if model.log_density(&point) > -1e100 {
             break;

@@ -49,7 +49,11 @@ fn relative(error: f64, size: f64) -> f64 {
 
 impl Probe {
     pub fn new(model: &NativeModel, points: Vec<Vec<f64>>) -> Self {
-        let blocks = model.normal_blocks().into_iter().chain([model.last_block()]).collect();
+        // Each module's coefficients, and then the effects together with their covariance.
+        let mut blocks = model.normal_blocks();
+        if let Some(last) = blocks.last_mut() {
+            last.end = model.dim();
+        }
         Self { native: gradients(model, &points), points, blocks }
     }
 
