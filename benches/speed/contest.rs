@@ -123,7 +123,7 @@ impl Contest {
             &adaptation,
             &chains,
             &warmup,
-            &draws,
+            &kept,
         ])?;
 
         let paths: Vec<_> = (1..=PEER_CHAINS)

@@ -47,9 +47,9 @@ fn assert_draws_follow(design: Design, marginals: &[(&str, Marginal)]) {
             let (mean, low, high) =
                 (marginal.expect(|x| x), marginal.quantile(0.025), marginal.quantile(0.975));
             let variance = marginal.expect(|x| (x - mean).powi(2));
-            let statistics: [(&str, &dyn Fn(f64) -> f64, f64); 4] = [
-                ("mean", &|x| x, mean),
-                ("variance", &|x| (x - mean).powi(2), variance),
+            let statistics = [
+                ("mean", &(|x| x) as &dyn Fn(f64) -> f64, mean),
+                ("variance", &|x: f64| (x - mean).powi(2), variance),
                 ("q2.5", &|x| f64::from(x < low), 0.025),
                 ("q97.5", &|x| f64::from(x > high), 0.025),
             ];
