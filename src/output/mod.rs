@@ -1,7 +1,7 @@
-//! Writing results: the output folder, CSV files and terminal tables.
+//! Writing results: the output folder, and tables in every format.
 
 mod folder;
 mod table;
 
 pub use folder::{OutputFolder, file_name_for, sha256_hex};
-pub use table::{csv_bytes, text_table};
+pub use table::{Cell, Row, Table, csv_bytes, printable, text_table};

@@ -1,7 +1,9 @@
-//! Results as text and tables. Nothing here computes a statistic.
+//! Results as text, tables, charts and pages. Nothing here computes a statistic.
 
 mod checks;
 mod estimates;
+pub mod html;
+pub mod svg;
 
 pub use checks::{check_text, crosscheck_text, stan_check_text};
 pub use estimates::{fit_text, summary_csv};

@@ -5,9 +5,12 @@ use polars::prelude::*;
 
 /// A table as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 pub fn csv_bytes(table: &DataFrame) -> Result<Vec<u8>> {
-    let columns = table.columns().iter().map(|column| match column.str() {
-        Ok(texts) => texts.apply_values(inert).into_column(),
-        Err(_) => column.clone(),
+    let columns = table.columns().iter().map(|column| {
+        let values = match column.str() {
+            Ok(texts) => texts.apply_values(inert).into_column(),
+            Err(_) => column.clone(),
+        };
+        values.with_name(inert(column.name()).as_ref().into())
     });
     let mut bytes = Vec::new();
     CsvWriter::new(&mut bytes).finish(&mut DataFrame::new(table.height(), columns.collect())?)?;
@@ -22,8 +25,21 @@ fn inert(text: &str) -> std::borrow::Cow<'_, str> {
     }
 }
 
+/// Text without the characters that would steer a terminal, end a line or turn the writing round.
+pub fn printable(text: &str) -> String {
+    let steers = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.replace(steers, " ")
+}
+
 /// Rows as aligned text: the first `text_columns` columns to the left, the rest to the right.
 pub fn text_table(rows: &[Vec<String>], text_columns: usize) -> String {
+    aligned_lines(rows, |column| column >= text_columns).concat()
+}
+
+pub(super) fn aligned_lines(rows: &[Vec<String>], is_right: impl Fn(usize) -> bool) -> Vec<String> {
     let width = |column: usize| {
         let cells = rows.iter().filter_map(|row| row.get(column));
         cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
@@ -31,12 +47,8 @@ pub fn text_table(rows: &[Vec<String>], text_columns: usize) -> String {
     let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
-            let cell = cell.replace(char::is_control, " ");
-            if column < text_columns {
-                format!("{cell:<width$}")
-            } else {
-                format!("{cell:>width$}")
-            }
+            let (cell, padding) = (printable(cell), " ".repeat(width - cell.chars().count()));
+            if is_right(column) { padding + &cell } else { cell + &padding }
         });
         format!("{}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
     };
