@@ -52,7 +52,7 @@ pub enum ModelCommand {
 #[derive(clap::Args)]
 pub struct Sampling {
     #[command(flatten)]
-    source: Source,
+    pub source: Source,
     /// What computes the density [default: native]
     #[arg(long)]
     engine: Option<Engine>,
@@ -65,7 +65,7 @@ pub struct Sampling {
 }
 
 impl Sampling {
-    fn config(&self) -> Result<Config> {
+    pub fn config(&self) -> Result<Config> {
         let mut config = self.source.config()?;
         config.sampler.engine = self.engine.unwrap_or(config.sampler.engine);
         config.sampler.method = self.method.unwrap_or(config.sampler.method);
