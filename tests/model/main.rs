@@ -9,3 +9,4 @@ mod quadrature;
 mod samplers;
 #[path = "../support/mod.rs"]
 mod support;
+mod weights;
