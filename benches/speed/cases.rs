@@ -27,8 +27,12 @@ pub fn baseline_rows(teams: &[&TeamRows], passes: usize) -> Result<TeamRows> {
     let slots = slots_of(full).context("the team has more than one formation")?;
     let graph_distance =
         slots.iter().map(|&a| slots.iter().map(|&b| full.graph_distance[a][b]).collect()).collect();
-    let lineups = vec![Lineup { positions: (0..MAX_ON_PITCH).collect(), graph_distance }];
-    let mut rows = TeamRows { lineups, spells: Vec::new(), passes: Vec::new(), ..first.clone() };
+    let lineups =
+        vec![Lineup { positions: (0..MAX_ON_PITCH).collect(), graph_distance, ..full.clone() }];
+    let matches =
+        vec![Default::default(); teams.iter().map(|team| team.matches.len()).max().unwrap_or(0)];
+    let mut rows =
+        TeamRows { lineups, matches, spells: Vec::new(), passes: Vec::new(), ..first.clone() };
     for team in teams {
         let moved = |holder: Holder| Holder {
             lineup: 0,
@@ -111,7 +115,7 @@ pub fn add_continuous_covariates(design: &mut Design) {
         for term in ["simulated_a", "simulated_b"] {
             let values =
                 (0..Response::rows(&module.response)).map(|_| rng.sample(StandardNormal)).collect();
-            module.columns.push(Column { term: term.to_owned(), values });
+            module.columns.push(Column::new(term, values));
         }
     }
 }

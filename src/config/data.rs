@@ -18,6 +18,8 @@ pub struct DataConfig {
     pub formation: Option<String>,
     /// A CSV file of line-ups that replace those read or inferred.
     pub lineups: Option<PathBuf>,
+    /// A CSV file of where players are, for distances between them.
+    pub locations: Option<PathBuf>,
     /// For a formation, the pairs of positions that are neighbours, in place of the reconstruction.
     pub graphs: BTreeMap<String, Vec<[String; 2]>>,
 }
@@ -25,7 +27,11 @@ pub struct DataConfig {
 impl DataConfig {
     /// Makes relative paths start from `folder`, the config file's.
     pub fn resolve_paths(&mut self, folder: &Path) {
-        self.path.iter_mut().chain(&mut self.lineups).for_each(|path| *path = folder.join(&path));
+        self.path
+            .iter_mut()
+            .chain(&mut self.lineups)
+            .chain(&mut self.locations)
+            .for_each(|path| *path = folder.join(&path));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod data;
 mod model;
+mod priors;
 mod sampler;
 
 use std::path::{Path, PathBuf};
@@ -10,10 +11,12 @@ use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 pub use data::DataConfig;
-pub use model::{Effects, ModelConfig, ModuleConfig, Pooling, Priors, Scale};
+pub use model::{Effects, Family, Missing, ModelConfig, ModuleConfig, Pooling};
+pub use priors::{Normal, Priors, Scale};
 pub use sampler::{Count, Engine, Method, SamplerConfig};
 
 use crate::lookup::help_for_unknown;
+pub use crate::rows::Changes;
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
@@ -33,6 +36,10 @@ pub struct Config {
 pub struct StanConfig {
     /// CmdStan's folder, if it is not in one of the usual places.
     pub cmdstan: Option<PathBuf>,
+    /// A Tera template in place of the built-in one.
+    pub template: Option<PathBuf>,
+    /// A Stan program in place of the rendered one. It gets the same data.
+    pub program: Option<PathBuf>,
     /// The generated quantities to switch on.
     pub generate: Vec<Generated>,
 }
@@ -61,7 +68,11 @@ impl Config {
             toml::from_str(&text).map_err(|error| anyhow!("{file}, {}", explain(&error, &text)))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         config.data.resolve_paths(folder);
-        config.stan.cmdstan = config.stan.cmdstan.map(|cmdstan| folder.join(cmdstan));
+        let StanConfig { cmdstan, template, program, .. } = &mut config.stan;
+        [cmdstan, template, program]
+            .into_iter()
+            .flatten()
+            .for_each(|path| *path = folder.join(&path));
         Ok(config)
     }
 }

@@ -1,56 +1,127 @@
-//! The `[model]` and `[priors]` tables.
+//! The `[model]` table.
 
-use anyhow::bail;
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use std::collections::BTreeMap;
 
-use crate::design::{Covariate, Module};
-use crate::rows::Clock;
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+use super::Normal;
+use crate::design::{Module, Term};
+use crate::rows::{Changes, Clock, Rules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(remote = "Self", default = "ModelConfig::default", deny_unknown_fields)]
 pub struct ModelConfig {
     #[serde(deserialize_with = "module_set")]
     pub modules: Vec<Module>,
     pub effects: Effects,
     pub pooling: Pooling,
     pub clock: Clock,
-    #[serde(deserialize_with = "table_of::<_, { Module::Holding as usize }>")]
+    pub changes: Changes,
+    /// Whether restarts count as passes.
+    pub restarts: bool,
+    pub family: Family,
+    pub missing: Missing,
     pub holding: ModuleConfig,
-    #[serde(deserialize_with = "table_of::<_, { Module::Success as usize }>")]
     pub success: ModuleConfig,
-    #[serde(deserialize_with = "table_of::<_, { Module::Receiver as usize }>")]
     pub receiver: ModuleConfig,
+    pub turnover: ModuleConfig,
 }
 
 impl Default for ModelConfig {
     fn default() -> Self {
-        let [holding, success, receiver] =
-            Module::ALL.map(|module| ModuleConfig { covariates: Covariate::defaults(module) });
         Self {
-            modules: Module::ALL.to_vec(),
+            modules: vec![Module::Holding, Module::Success, Module::Receiver],
             effects: Effects::Position,
             pooling: Pooling::Team,
             clock: Clock::default(),
-            holding,
-            success,
-            receiver,
+            changes: Changes::default(),
+            restarts: true,
+            family: Family::default(),
+            missing: Missing::Error,
+            holding: ModuleConfig::default(),
+            success: ModuleConfig::default(),
+            receiver: ModuleConfig::default(),
+            turnover: ModuleConfig::default(),
         }
     }
 }
 
 impl ModelConfig {
-    pub fn covariates(&self, module: Module) -> &[Covariate] {
-        match module {
-            Module::Holding => &self.holding.covariates,
-            Module::Success => &self.success.covariates,
-            Module::Receiver => &self.receiver.covariates,
+    pub fn module(&self, module: Module) -> &ModuleConfig {
+        [&self.holding, &self.success, &self.receiver, &self.turnover][module as usize]
+    }
+
+    /// The user's list for a module, or else the paper's, as far as it suits this model.
+    pub fn covariates(&self, module: Module) -> Vec<Term> {
+        let listed = self.module(module).covariates.clone();
+        listed.unwrap_or_else(|| {
+            let papers: &[&str] = match (module, self.changes) {
+                (Module::Holding, _) => &["position", "winning", "losing"],
+                (Module::Success, Changes::Passes) => {
+                    &["length", "forward", "start_half", "end_third", "air", "winning", "losing"]
+                }
+                (Module::Success, Changes::All) => &["winning", "losing"],
+                (Module::Receiver, _) => &["graph_distance", "passes_received"],
+                (Module::Turnover, _) => &["distance"],
+            };
+            // Without it, players' effects would only measure their positions.
+            let needs_position = self.effects == Effects::Player && module != Module::Holding;
+            let names = papers.iter().copied().chain(needs_position.then_some("position"));
+            names.map(Term::plain).collect()
+        })
+    }
+
+    pub fn rules(&self) -> Rules {
+        let turnovers = self.modules.contains(&Module::Turnover);
+        Rules { clock: self.clock, changes: self.changes, restarts: self.restarts, turnovers }
+    }
+
+    /// Refuses keys that contradict each other, and covariates that their module cannot have.
+    pub fn validate(&self) -> Result<()> {
+        ensure!(
+            self.changes == Changes::Passes || self.clock == Clock::InPlay,
+            "`changes = \"all\"` needs the in-play clock, since team gaps run from pass to pass\nhelp: remove `clock` or `changes`"
+        );
+        for module in Module::ALL {
+            let terms = self.covariates(module);
+            for (index, term) in terms.iter().enumerate() {
+                if terms[..index].iter().any(|earlier| earlier.is_same_as(term)) {
+                    bail!("`{term}` is listed twice for `{module}`\nhelp: remove one of them");
+                }
+                term.ensure_suits(module, self.changes)?;
+            }
         }
+        Ok(())
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+impl<'de> Deserialize<'de> for ModelConfig {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let model = Self::deserialize(deserializer)?;
+        model.validate().map_err(D::Error::custom)?;
+        Ok(model)
+    }
+}
+
+/// The default covariates are written out, so that a stored config keeps its meaning.
+impl Serialize for ModelConfig {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let [holding, success, receiver, turnover] = Module::ALL.map(|module| ModuleConfig {
+            covariates: Some(self.covariates(module)),
+            ..self.module(module).clone()
+        });
+        Self::serialize(&Self { holding, success, receiver, turnover, ..self.clone() }, serializer)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table with the key `covariates`")]
 pub struct ModuleConfig {
-    pub covariates: Vec<Covariate>,
+    /// `None` for the default list.
+    pub covariates: Option<Vec<Term>>,
+    /// By a term's name in the results, or by its covariate.
+    pub priors: BTreeMap<String, Normal>,
 }
 
 /// The unit that random effects belong to.
@@ -58,6 +129,7 @@ pub struct ModuleConfig {
 #[serde(rename_all = "lowercase")]
 pub enum Effects {
     Position,
+    Player,
     None,
 }
 
@@ -66,6 +138,27 @@ pub enum Effects {
 pub enum Pooling {
     /// A fit for each team.
     Team,
+    /// One fit, with a term for each team, and shared slopes and covariance.
+    League,
+}
+
+/// The law of holding times.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    #[default]
+    Exponential,
+    /// Survival is exp(−(λh)^k), with log k standard normal.
+    Weibull,
+}
+
+/// What becomes of an observation that lacks a covariate's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Missing {
+    Error,
+    /// It is left out of that module, and counted.
+    Drop,
 }
 
 fn module_set<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Module>, D::Error> {
@@ -76,82 +169,4 @@ fn module_set<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Module>,
         ));
     }
     Ok(Module::ALL.into_iter().filter(|module| listed.contains(module)).collect())
-}
-
-/// A module's table. Each name is looked up as it is read, so that an error has its line.
-fn table_of<'de, D: Deserializer<'de>, const MODULE: usize>(
-    deserializer: D,
-) -> Result<ModuleConfig, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(try_from = "String")]
-    struct Named<const MODULE: usize>(Covariate);
-
-    impl<const MODULE: usize> TryFrom<String> for Named<MODULE> {
-        type Error = anyhow::Error;
-
-        fn try_from(name: String) -> anyhow::Result<Self> {
-            Covariate::named(&name, Module::ALL[MODULE]).map(Self)
-        }
-    }
-
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields, expecting = "a table with the key `covariates`")]
-    struct Table<const MODULE: usize> {
-        covariates: Option<Vec<Named<MODULE>>>,
-    }
-
-    let Some(named) = Table::<MODULE>::deserialize(deserializer)?.covariates else {
-        return Ok(ModuleConfig { covariates: Covariate::defaults(Module::ALL[MODULE]) });
-    };
-    let mut covariates: Vec<Covariate> = Vec::new();
-    for Named(covariate) in named {
-        if covariates.iter().any(|earlier| earlier.name == covariate.name) {
-            let name = covariate.name;
-            return Err(D::Error::custom(format!(
-                "`{name}` is listed twice\nhelp: remove one of them"
-            )));
-        }
-        covariates.push(covariate);
-    }
-    Ok(ModuleConfig { covariates })
-}
-
-/// Priors, on the covariates' own scale. The defaults are the paper's.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Priors {
-    /// Coefficients are normal with mean 0 and this SD.
-    pub coefficient_sd: Scale,
-    /// The SDs of effects are exponential with this rate.
-    pub effect_sd_rate: Scale,
-    /// The correlation of effects is LKJ with this shape.
-    pub lkj: Scale,
-}
-
-impl Default for Priors {
-    fn default() -> Self {
-        Self { coefficient_sd: Scale(10.0), effect_sd_rate: Scale(1.0), lkj: Scale(2.0) }
-    }
-}
-
-/// A prior's positive parameter.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Scale(f64);
-
-impl Scale {
-    pub fn get(self) -> f64 {
-        self.0
-    }
-}
-
-impl TryFrom<f64> for Scale {
-    type Error = anyhow::Error;
-
-    fn try_from(value: f64) -> anyhow::Result<Self> {
-        if !(1e-3..=1e3).contains(&value) {
-            bail!("{value} is out of range for a prior\nhelp: give a number from 0.001 to 1000");
-        }
-        Ok(Self(value))
-    }
 }

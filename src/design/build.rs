@@ -1,146 +1,248 @@
-//! From a team's rows to its design.
+//! From teams' rows to their design.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::covariates::Source;
-use super::{Column, Design, Module, ModuleDesign, Response};
-use crate::config::{Effects, ModelConfig, Priors};
-use crate::rows::{Holder, Pass, TeamRows};
+use super::coding::Reader;
+use super::formula::Formula;
+use super::{
+    Design, Module, ModuleDesign, Origin, Outing, Response, Situation, Term, Unit, covariates,
+};
+use crate::config::{Effects, Family, Missing, ModelConfig, Pooling, Priors};
+use crate::lookup::{fold, help_for_unknown};
+use crate::rows::{LEAGUE, TeamRows};
 
-/// What one row of a module is about.
-struct Subject<'a> {
-    holder: &'a Holder,
-    pass: Option<&'a Pass>,
-    /// The holder's slot, or in a choice the candidate's.
-    slot: usize,
-}
+/// A provider's resolution in time is taken to lie in this range, in seconds.
+const RESOLUTION_S: (f64, f64) = (0.1, 1.0);
 
 impl Design {
     pub fn new(rows: &TeamRows, model: &ModelConfig, priors: Priors) -> Result<Self> {
-        let modules = model.modules.iter().map(|&module| module_design(rows, model, module));
-        let modules: Vec<ModuleDesign> = modules.collect::<Result<_>>()?;
-        let has_effects = modules.iter().any(|module| module.unit.is_some());
-        Ok(Self {
-            modules,
-            units: if has_effects { rows.positions.clone() } else { Vec::new() },
-            priors,
-        })
+        Self::of_teams(std::slice::from_ref(rows), model, priors)
     }
-}
 
-fn module_design(rows: &TeamRows, model: &ModelConfig, module: Module) -> Result<ModuleDesign> {
-    let (subjects, response) = match module {
-        Module::Holding => spells(rows),
-        Module::Success => passes(rows),
-        Module::Receiver => candidates(rows),
-    };
-    let lack = match &response {
-        Response::Duration { seconds, .. } if seconds.iter().all(|&time| time == 0.0) => {
-            Some("no spell on the ball with a time above 0")
-        }
-        Response::Binary { completed } if completed.is_empty() => Some("no pass"),
-        Response::Choice { chosen, .. } if chosen.is_empty() => {
-            Some("no completed pass with a known receiver")
-        }
-        _ => None,
-    };
-    if let Some(lack) = lack {
-        bail!(
-            "{} has {lack}, so `{module}` cannot be fitted\nhelp: see what was dropped with `passflow inspect`, or leave `{module}` out of `model.modules`",
-            rows.team
+    /// One team's design, or with `pooling = "league"` that of several.
+    pub fn of_teams(teams: &[TeamRows], model: &ModelConfig, priors: Priors) -> Result<Self> {
+        model.validate()?;
+        let is_league = model.pooling == Pooling::League;
+        ensure!(
+            is_league || teams.len() == 1,
+            "several teams in one fit need `pooling = \"league\"`"
         );
+        let has_effects = model.modules.iter().any(|&module| module != Module::Holding);
+        let mut design = Self {
+            modules: Vec::new(),
+            teams: teams.iter().map(|rows| rows.team.clone()).collect(),
+            positions: covariates::positions(teams),
+            outings: Vec::new(),
+            units: Vec::new(),
+            effects: if has_effects { model.effects } else { Effects::None },
+            pooling: model.pooling,
+            priors,
+        };
+        for (team, rows) in teams.iter().enumerate() {
+            let outings =
+                rows.matches.iter().map(|game| Outing { team, match_id: game.id.clone() });
+            design.outings.extend(outings);
+            let names = match design.effects {
+                Effects::Position => &rows.positions[..],
+                Effects::Player => &rows.players,
+                Effects::None => &[],
+            };
+            design.units.extend(names.iter().map(|name| Unit {
+                name: if is_league { format!("{}:{name}", rows.team) } else { name.clone() },
+                team,
+            }));
+        }
+        for &module in &model.modules {
+            let built = design.module_design(teams, model, module)?;
+            design.modules.push(built);
+        }
+        Ok(design)
     }
 
-    let lineup = |subject: &Subject| &rows.lineups[subject.holder.lineup];
-    let positions: Vec<u32> =
-        subjects.iter().map(|subject| lineup(subject).positions[subject.slot] as u32).collect();
-    let column = |term: &str, value: &dyn Fn(&Subject) -> Option<f64>| Column {
-        term: term.to_owned(),
-        values: subjects.iter().map(|subject| value(subject).unwrap_or(f64::NAN)).collect(),
-    };
-    let covariates = model.covariates(module);
-    // In `holding`, one indicator for each position stands in for the intercept.
-    let positions_span_intercept = module == Module::Holding
-        && covariates.iter().any(|covariate| matches!(covariate.source, Source::Position));
-    let mut columns = Vec::new();
-    if module != Module::Receiver && !positions_span_intercept {
-        columns.push(column("intercept", &|_| Some(1.0)));
-    }
-    for covariate in covariates {
-        // A covariate of another module would lack its pass, and is refused here.
-        let covariate = super::Covariate::named(covariate.name, module)?;
-        match covariate.source {
-            Source::Holder(value) => {
-                columns.push(column(covariate.name, &|subject| Some(value(subject.holder))))
-            }
-            Source::Pass(value) => {
-                columns.push(column(covariate.name, &|subject| subject.pass.map(value)))
-            }
-            Source::Candidate(value) => {
-                columns.push(column(covariate.name, &|subject| {
-                    subject.pass.map(|pass| value(pass, lineup(subject), subject.slot))
-                }));
-            }
-            Source::Position => {
-                let reference_levels = usize::from(!positions_span_intercept);
-                columns.extend(
-                    rows.positions.iter().zip(0..).skip(reference_levels).map(|(name, index)| {
-                        Column {
-                            term: format!("position[{name}]"),
-                            values: positions
-                                .iter()
-                                .map(|&position| f64::from(position == index))
-                                .collect(),
-                        }
-                    }),
-                );
-            }
+    fn module_design(
+        &self,
+        teams: &[TeamRows],
+        model: &ModelConfig,
+        module: Module,
+    ) -> Result<ModuleDesign> {
+        let mut terms = model.covariates(module);
+        let spanning = match self.pooling {
+            Pooling::League if !module.is_choice() => Some(Term::plain("team")),
+            _ => (module == Module::Holding).then(|| Term::plain("position")),
+        };
+        if let Some(team) = spanning
+            .as_ref()
+            .filter(|&term| self.pooling == Pooling::League && !terms.contains(term))
+        {
+            terms.insert(0, team.clone());
         }
-    }
-    let has_effects = module != Module::Holding && model.effects != Effects::None;
-    if columns.is_empty() && !has_effects {
-        bail!(
+        let place = || format!("in `model.{module}.covariates`");
+        let names = terms.iter().flat_map(Term::names);
+        let readers: Result<Vec<_>> = names.map(|name| Reader::new(name, module, teams)).collect();
+        let readers = readers.with_context(place)?;
+
+        let mut by_team: Vec<Vec<Situation>> =
+            teams.iter().map(|rows| Situation::observations(module, rows)).collect();
+        let mut dropped = 0;
+        for observations in &mut by_team {
+            dropped += drop_incomplete(observations, module, &readers, model.missing)
+                .with_context(place)?;
+        }
+        let observations = by_team.concat();
+        let mut response = Response::of(module, &observations);
+        ensure_observed(
+            &response,
+            module,
+            if let [rows] = teams { &rows.team } else { LEAGUE },
+            dropped,
+        )?;
+        let family = if module == Module::Holding { model.family } else { Family::Exponential };
+        if let (Response::Duration { seconds, .. }, Family::Weibull) = (&mut response, family) {
+            resolve_short_times(seconds);
+        }
+
+        let rows: Vec<Situation> =
+            observations.iter().flat_map(|one| one.rows_in(module)).collect();
+        let (formula, columns) =
+            Formula::learn(module, &terms, spanning.as_ref(), &readers, teams, &rows)
+                .with_context(place)?;
+        let has_effects = module != Module::Holding && self.effects != Effects::None;
+        ensure!(
+            has_effects || !columns.is_empty(),
             "`{module}` has no covariates and no effects, so there is nothing to fit\nhelp: give it a covariate, or leave it out of `model.modules`"
         );
-    }
-    Ok(ModuleDesign { module, columns, unit: has_effects.then_some(positions), response })
-}
-
-fn spells(rows: &TeamRows) -> (Vec<Subject<'_>>, Response) {
-    let subjects = rows.spells.iter().map(|spell| Subject {
-        holder: &spell.holder,
-        pass: None,
-        slot: spell.holder.slot,
-    });
-    let (seconds, ended) = rows.spells.iter().map(|spell| (spell.seconds, !spell.censored)).unzip();
-    (subjects.collect(), Response::Duration { seconds, ended })
-}
-
-fn passes(rows: &TeamRows) -> (Vec<Subject<'_>>, Response) {
-    let subjects = rows.passes.iter().map(|pass| Subject {
-        holder: &pass.holder,
-        pass: Some(pass),
-        slot: pass.holder.slot,
-    });
-    (
-        subjects.collect(),
-        Response::Binary { completed: rows.passes.iter().map(|pass| pass.success).collect() },
-    )
-}
-
-/// For each pass with a known receiver, every team-mate on the pitch.
-fn candidates(rows: &TeamRows) -> (Vec<Subject<'_>>, Response) {
-    let (mut subjects, mut first, mut chosen) = (Vec::new(), vec![0], Vec::new());
-    for pass in &rows.passes {
-        let Some(receiver) = pass.receiver else { continue };
-        let on_pitch = rows.lineups[pass.holder.lineup].positions.len();
-        for slot in (0..on_pitch).filter(|&slot| slot != pass.holder.slot) {
-            if slot == receiver {
-                chosen.push(subjects.len());
-            }
-            subjects.push(Subject { holder: &pass.holder, pass: Some(pass), slot });
+        let mut design = ModuleDesign {
+            module,
+            columns,
+            unit: has_effects.then(Vec::new),
+            response,
+            family,
+            origins: Vec::new(),
+            positions: Vec::new(),
+            dropped,
+            formula,
+        };
+        for (team, observations) in by_team.iter().enumerate() {
+            self.label_rows(&mut design, team, &teams[team], observations);
         }
-        first.push(subjects.len());
+        set_priors(&mut design, model).with_context(|| format!("in `model.{module}.priors`"))?;
+        design.ensure_identified().with_context(place)?;
+        Ok(design)
     }
-    (subjects, Response::Choice { first, chosen })
+
+    /// Adds the origins, positions and units of one team's observations.
+    fn label_rows(
+        &self,
+        design: &mut ModuleDesign,
+        team: usize,
+        rows: &TeamRows,
+        observations: &[Situation],
+    ) {
+        let first_outing = self.outings.partition_point(|outing| outing.team < team);
+        let first_unit = self.units.partition_point(|unit| unit.team < team);
+        let shared = |name| self.positions.iter().take_while(|&other| other != name).count() as u8;
+        let positions: Vec<u8> = rows.positions.iter().map(shared).collect();
+        for observation in observations {
+            let (holder, lineup) = (observation.holder(), observation.lineup());
+            design.origins.push(Origin {
+                outing: (first_outing + holder.match_index) as u32,
+                event: holder.moment.event as u32,
+                position: positions[lineup.positions[holder.slot]],
+            });
+            let units =
+                if self.effects == Effects::Player { &lineup.players } else { &lineup.positions };
+            for row in observation.rows_in(design.module) {
+                design.positions.push(positions[lineup.positions[row.slot]]);
+                if let Some(unit) = &mut design.unit {
+                    unit.push((first_unit + units[row.slot]) as u32);
+                }
+            }
+        }
+    }
+}
+
+/// Removes and counts the observations that lack a value, if that is allowed.
+fn drop_incomplete(
+    observations: &mut Vec<Situation>,
+    module: Module,
+    readers: &[Reader],
+    missing: Missing,
+) -> Result<usize> {
+    let lacks = |reader: &Reader, observation: &Situation| {
+        observation.rows_in(module).find(|row| reader.read(row).is_none()).map(|row| row.slot)
+    };
+    let before = observations.len();
+    for reader in readers {
+        if missing == Missing::Drop {
+            observations.retain(|observation| lacks(reader, observation).is_none());
+            continue;
+        }
+        let mut gaps = observations.iter().filter_map(|one| Some((one, lacks(reader, one)?)));
+        if let Some((first, slot)) = gaps.next() {
+            let (holder, count) = (first.holder(), 1 + gaps.count());
+            let mend = if count == before {
+                "remove it, since the data does not have it"
+            } else {
+                "fill the values in, or set `model.missing = \"drop\"` to leave those observations out"
+            };
+            bail!(
+                "`{}` has no value in {count} of {}'s {before} observations, first for {} in minute {:.0} of match {}\nhelp: {mend}",
+                reader.name,
+                first.rows.team,
+                first.player(if reader.varies_by_candidate() { slot } else { holder.slot }),
+                holder.moment.minute.floor() + 1.0,
+                first.rows.matches[holder.match_index].id
+            );
+        }
+    }
+    Ok(before - observations.len())
+}
+
+fn ensure_observed(response: &Response, module: Module, name: &str, dropped: usize) -> Result<()> {
+    let is_empty = match response {
+        Response::Duration { seconds, .. } => seconds.iter().all(|&time| time == 0.0),
+        _ => response.observations() == 0,
+    };
+    let lack = match module {
+        _ if dropped > 0 => "no observation with all its covariates",
+        Module::Holding => "no spell on the ball with a time above 0",
+        Module::Success => "no pass",
+        Module::Receiver => "no completed pass with a known receiver",
+        Module::Turnover => "no ball won in play",
+    };
+    ensure!(
+        !is_empty,
+        "{name} has {lack}, so `{module}` cannot be fitted\nhelp: see what was dropped with `passflow inspect`, or leave `{module}` out of `model.modules`"
+    );
+    Ok(())
+}
+
+/// A Weibull density is 0 or infinite at 0, so times below the resolution count as half of it.
+fn resolve_short_times(seconds: &mut [f64]) {
+    let shortest = seconds.iter().copied().filter(|&time| time > 0.0).fold(f64::INFINITY, f64::min);
+    let resolution = shortest.clamp(RESOLUTION_S.0, RESOLUTION_S.1);
+    seconds.iter_mut().filter(|time| **time < resolution).for_each(|time| *time = resolution / 2.0);
+}
+
+/// A prior for one column goes before a prior for its whole term.
+fn set_priors(design: &mut ModuleDesign, model: &ModelConfig) -> Result<()> {
+    let spelling = |name: &str| fold(name).replace(char::is_whitespace, "");
+    let terms: Vec<String> = (design.formula.products.iter())
+        .map(|product| product.term.as_ref().map_or(String::new(), Term::to_string))
+        .collect();
+    let names: Vec<String> = design.columns.iter().map(|column| column.term.clone()).collect();
+    let priors = &model.module(design.module).priors;
+    for labels in [&terms, &names] {
+        for (column, label) in design.columns.iter_mut().zip(labels) {
+            let given = priors.iter().find(|(key, _)| spelling(key) == spelling(label));
+            column.prior = given.map(|(_, &prior)| prior).or(column.prior);
+        }
+    }
+    let is_known =
+        |key: &&String| terms.iter().chain(&names).any(|one| spelling(one) == spelling(key));
+    if let Some(key) = priors.keys().find(|key| key.is_empty() || !is_known(key)) {
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        bail!("the model has no term `{key}`\n{}", help_for_unknown(key, &names));
+    }
+    Ok(())
 }

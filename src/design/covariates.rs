@@ -1,108 +1,186 @@
 //! The catalogue of covariates. Each is defined here and nowhere else.
 
-use anyhow::{Result, bail};
-use serde::{Serialize, Serializer};
+use std::collections::BTreeSet;
 
-use super::Module;
-use crate::events::PITCH_LENGTH_M;
-use crate::lookup::{fold, help_for_unknown};
-use crate::rows::{Holder, Lineup, Pass};
+use anyhow::{Result, ensure};
 
-#[derive(Clone, Copy, Debug)]
+use super::{Module, Situation, Value};
+use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point, Position};
+use crate::rows::{Changes, TeamRows};
+
+#[derive(Debug)]
 pub struct Covariate {
     pub name: &'static str,
-    pub(super) source: Source,
+    pub unit: &'static str,
+    pub meaning: &'static str,
+    pub scope: Scope,
+    source: Source,
 }
 
-/// What a covariate is computed from, which decides the modules that can use it.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Source {
-    /// One indicator for each position: the holder's, or in a choice the candidate's.
-    Position,
-    Holder(fn(&Holder) -> f64),
-    Pass(fn(&Pass) -> f64),
-    /// From a pass, its line-up and the candidate's slot in it.
-    Candidate(fn(&Pass, &Lineup, usize) -> f64),
+/// What a covariate describes, which decides where it can be used.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    /// The holder, or in a choice the candidate.
+    Player,
+    /// The circumstances. They are the same for all candidates, so in a choice they enter only through products.
+    Moment,
+    /// The passer, in a choice of receiver. Likewise.
+    Passer,
+    /// The pass itself, which other losses of the ball do not have.
+    Pass,
+    /// A candidate, in these modules.
+    Candidate(&'static [Module]),
 }
 
-const fn covariate(name: &'static str, source: Source) -> Covariate {
-    Covariate { name, source }
+#[derive(Debug)]
+enum Source {
+    Number(fn(&Situation) -> Option<f64>),
+    /// The level, and all levels in their order.
+    Factor(for<'a> fn(&Situation<'a>) -> Option<&'a str>, fn(&[TeamRows]) -> Vec<String>),
 }
 
-const CATALOGUE: [Covariate; 11] = [
-    covariate("position", Source::Position),
-    covariate("winning", Source::Holder(|holder| f64::from(holder.goal_difference > 0))),
-    covariate("losing", Source::Holder(|holder| f64::from(holder.goal_difference < 0))),
-    covariate(
-        "length",
-        Source::Pass(|pass| (pass.end.x - pass.start.x).hypot(pass.end.y - pass.start.y)),
-    ),
-    covariate("forward", Source::Pass(|pass| f64::from(pass.end.x > pass.start.x))),
-    covariate("start_half", Source::Pass(|pass| f64::from(pass.start.x > PITCH_LENGTH_M / 2.0))),
-    covariate(
-        "end_third",
-        Source::Pass(|pass| f64::from(pass.end.x >= PITCH_LENGTH_M * 2.0 / 3.0)),
-    ),
-    covariate("air", Source::Pass(|pass| f64::from(pass.air))),
-    covariate(
-        "graph_distance",
-        Source::Candidate(|pass, lineup, slot| {
-            lineup.graph_distance[pass.holder.slot][slot].into()
-        }),
-    ),
-    covariate(
-        "passes_received",
-        Source::Candidate(|pass, _, slot| pass.received_in_match[slot].into()),
-    ),
-    covariate(
-        "passes_received_season",
-        Source::Candidate(|pass, _, slot| pass.received_in_season[slot].into()),
-    ),
+const fn number(
+    name: &'static str,
+    scope: Scope,
+    unit: &'static str,
+    meaning: &'static str,
+    value: fn(&Situation) -> Option<f64>,
+) -> Covariate {
+    Covariate { name, unit, meaning, scope, source: Source::Number(value) }
+}
+
+const fn factor(
+    name: &'static str,
+    scope: Scope,
+    meaning: &'static str,
+    level: for<'a> fn(&Situation<'a>) -> Option<&'a str>,
+    levels: fn(&[TeamRows]) -> Vec<String>,
+) -> Covariate {
+    Covariate { name, unit: "factor", meaning, scope, source: Source::Factor(level, levels) }
+}
+
+const FLAG: &str = "0 or 1";
+const MATE: Scope = Scope::Candidate(&[Module::Receiver]);
+const RIVAL: Scope = Scope::Candidate(&[Module::Turnover]);
+const EITHER: Scope = Scope::Candidate(&[Module::Receiver, Module::Turnover]);
+
+#[rustfmt::skip]
+pub static CATALOGUE: [Covariate; 27] = [
+    factor("position", Scope::Player, "The holder's position, or in a choice the candidate's",
+        |at| Some(at.position(at.slot)), positions),
+    factor("passer_position", Scope::Passer, "The passer's position",
+        |at| Some(at.position(at.holder().slot)), positions),
+    factor("team", Scope::Moment, "The team",
+        |at| Some(&at.rows.team), |teams| teams.iter().map(|rows| rows.team.clone()).collect()),
+    number("winning", Scope::Moment, FLAG, "The team leads",
+        |at| Some((at.holder().goal_difference > 0).into())),
+    number("losing", Scope::Moment, FLAG, "The team trails",
+        |at| Some((at.holder().goal_difference < 0).into())),
+    number("goal_difference", Scope::Moment, "goals", "The team's goals less its opponent's",
+        |at| Some(at.holder().goal_difference.into())),
+    number("home", Scope::Moment, FLAG, "The team plays at home",
+        |at| at.rows.matches.get(at.holder().match_index)?.home.map(f64::from)),
+    number("minute", Scope::Moment, "minutes", "The match clock",
+        |at| Some(at.holder().moment.minute)),
+    number("pressure", Scope::Moment, FLAG, "The action is under pressure, where the provider records it",
+        |at| at.holder().moment.under_pressure.map(f64::from)),
+    number("restart", Scope::Moment, FLAG, "The action restarts play",
+        |at| Some(at.holder().moment.restart.into())),
+    factor("zone", Scope::Moment, "The third and lane of the pitch where the action or spell starts",
+        |at| at.holder().moment.place.map(zone), |_| ZONES.as_flattened().iter().map(|&name| name.to_owned()).collect()),
+    number("x", Scope::Moment, "metres", "How far up the pitch it starts",
+        |at| Some(at.holder().moment.place?.x)),
+    number("width", Scope::Moment, "metres", "How far from the middle of the pitch's width it starts",
+        |at| Some((at.holder().moment.place?.y - PITCH_WIDTH_M / 2.0).abs())),
+    number("length", Scope::Pass, "metres", "The pass's length",
+        |at| at.pass().map(|pass| pass.start.distance(pass.end))),
+    number("forward", Scope::Pass, FLAG, "It ends nearer the opponents' goal line than it starts",
+        |at| at.pass().map(|pass| (pass.end.x > pass.start.x).into())),
+    number("start_half", Scope::Pass, FLAG, "It starts in the opponents' half",
+        |at| at.pass().map(|pass| (pass.start.x > PITCH_LENGTH_M / 2.0).into())),
+    number("end_third", Scope::Pass, FLAG, "It ends in the opponents' third",
+        |at| at.pass().map(|pass| (pass.end.x >= PITCH_LENGTH_M * 2.0 / 3.0).into())),
+    number("air", Scope::Pass, FLAG, "It is in the air",
+        |at| at.pass().map(|pass| pass.air.into())),
+    number("graph_distance", MATE, "steps", "From the passer to the candidate, in the formation's neighbour graph",
+        |at| Some(at.lineup().graph_distance[at.holder().slot][at.slot].into())),
+    number("passes_received", MATE, "passes", "The candidate's earlier receptions in the match",
+        |at| at.pass().map(|pass| pass.received_in_match[at.slot].into())),
+    number("passes_received_season", MATE, "passes", "The same, over all matches read",
+        |at| at.pass().map(|pass| pass.received_in_season[at.slot].into())),
+    number("passed_to", MATE, "passes", "The passer's earlier passes to the candidate in the match",
+        |at| at.pass().map(|pass| pass.links.passed_to[at.slot].into())),
+    number("received_from", MATE, "passes", "The candidate's earlier passes to the passer in the match",
+        |at| at.pass().map(|pass| pass.links.received_from[at.slot].into())),
+    number("return_pass", MATE, FLAG, "The candidate has just given the passer the ball",
+        |at| at.pass().map(|pass| (pass.links.last_passer == Some(at.slot)).into())),
+    number("distance", EITHER, "metres", "From the passer or loser to the candidate, by `data.locations` or else by their slots",
+        |at| Some(at.source()?.distance(at.place(at.slot)?))),
+    number("ball_distance", EITHER, "metres", "From where the action starts to the candidate",
+        |at| Some(at.holder().moment.place?.distance(at.place(at.slot)?))),
+    number("balls_won", RIVAL, "balls", "The candidate's earlier turnovers won in the match",
+        |at| at.turnover().map(|turnover| turnover.won_in_match[at.slot].into())),
 ];
 
-impl Covariate {
-    /// The covariate called `name`, if `module` can use it.
-    pub fn named(name: &str, module: Module) -> Result<Self> {
-        let usable: Vec<&str> =
-            CATALOGUE.iter().filter(|known| known.suits(module)).map(|known| known.name).collect();
-        match CATALOGUE.iter().find(|known| known.name == fold(name)) {
-            Some(known) if known.suits(module) => Ok(*known),
-            Some(_) => bail!(
-                "`{name}` is not a covariate of `{module}`\nhelp: choose from `{}`",
-                usable.join("`, `")
-            ),
-            None => bail!("unknown covariate `{name}`\n{}", help_for_unknown(name, &usable)),
-        }
-    }
+const ZONES: [[&str; 3]; 3] = [
+    ["defence-left", "defence-centre", "defence-right"],
+    ["middle-left", "middle-centre", "middle-right"],
+    ["attack-left", "attack-centre", "attack-right"],
+];
 
-    /// The paper's list for a module.
-    pub fn defaults(module: Module) -> Vec<Self> {
-        let names: &[&str] = match module {
-            Module::Holding => &["position", "winning", "losing"],
-            Module::Success => {
-                &["length", "forward", "start_half", "end_third", "air", "winning", "losing"]
-            }
-            Module::Receiver => &["graph_distance", "passes_received"],
-        };
-        names
-            .iter()
-            .map(|name| Self::named(name, module).expect("the defaults are in the catalogue"))
-            .collect()
-    }
-
-    fn suits(&self, module: Module) -> bool {
-        match self.source {
-            Source::Position => true,
-            // The same for every candidate, so it would cancel out of a choice.
-            Source::Holder(_) => module != Module::Receiver,
-            Source::Pass(_) => module == Module::Success,
-            Source::Candidate(_) => module == Module::Receiver,
-        }
-    }
+fn zone(place: Point) -> &'static str {
+    let third = |value: f64, size: f64| ((3.0 * value / size) as usize).min(2);
+    ZONES[third(place.x, PITCH_LENGTH_M)][third(place.y, PITCH_WIDTH_M)]
 }
 
-impl Serialize for Covariate {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name)
+/// The teams' positions, from goalkeeper to striker.
+pub(super) fn positions(teams: &[TeamRows]) -> Vec<String> {
+    let names = teams.iter().flat_map(|rows| &rows.positions);
+    let sorted: BTreeSet<_> = names.map(|name| (Position::named(name).ok(), name)).collect();
+    sorted.into_iter().map(|(_, name)| name.clone()).collect()
+}
+
+impl Covariate {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        CATALOGUE.iter().find(|known| known.name == name)
+    }
+
+    pub fn suits(&self, module: Module) -> bool {
+        match self.scope {
+            Scope::Player | Scope::Moment => true,
+            Scope::Passer => module == Module::Receiver,
+            Scope::Pass => module == Module::Success,
+            Scope::Candidate(modules) => modules.contains(&module),
+        }
+    }
+
+    /// Whether it tells the candidates of a choice apart.
+    pub fn varies_by_candidate(&self) -> bool {
+        matches!(self.scope, Scope::Player | Scope::Candidate(_))
+    }
+
+    pub(super) fn ensure_suits(&self, module: Module, changes: Changes) -> Result<()> {
+        let name = self.name;
+        ensure!(
+            self.suits(module),
+            "`{name}` is not a covariate of `{module}`\nhelp: `passflow covariates` lists what each module can use"
+        );
+        ensure!(
+            self.scope != Scope::Pass || changes == Changes::Passes,
+            "`{name}` describes passes, and `changes = \"all\"` also counts tackles and shots\nhelp: remove it, or use `zone` or `x`"
+        );
+        Ok(())
+    }
+
+    pub(super) fn value<'a>(&self, situation: &Situation<'a>) -> Option<Value<'a>> {
+        match self.source {
+            Source::Number(value) => value(situation).map(Value::Number),
+            Source::Factor(level, _) => level(situation).map(Value::Level),
+        }
+    }
+
+    /// `None` for a number.
+    pub(super) fn levels(&self, teams: &[TeamRows]) -> Option<Vec<String>> {
+        if let Source::Factor(_, levels) = self.source { Some(levels(teams)) } else { None }
     }
 }

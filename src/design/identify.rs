@@ -1,39 +1,74 @@
-//! Which terms the data can inform.
+//! Which terms the data can inform, and which designs are refused.
 
-use faer::{Mat, Side};
+use anyhow::{Result, bail};
+use faer::{Accum, Mat, Par, Side, linalg::matmul::matmul};
 
 use super::{ModuleDesign, Response};
 
+/// A team that never trailed, or only led in some formation, is an accident of its results. That is
+/// no fault of the model, so these terms are marked and not refused.
+const GAME_STATE: [&str; 2] = ["winning", "losing"];
+
 impl ModuleDesign {
-    /// For each column, whether its coefficient can be told from the data. It cannot if the column
-    /// is zero, or is part of a combination of columns that is: a team that never trailed, say.
-    pub(super) fn informed_terms(&self) -> Vec<bool> {
-        let columns: Vec<Vec<f64>> =
-            self.columns.iter().map(|column| self.contrasts(&column.values)).collect();
-        let dot = |a: usize, b: usize| {
-            columns[a].iter().zip(&columns[b]).map(|(x, y)| x * y).sum::<f64>()
+    /// Refuses collinear columns, and in a choice those that are the same for all candidates.
+    pub(super) fn ensure_identified(&self) -> Result<()> {
+        let products = self.cross_products();
+        let names = |columns: Vec<usize>| {
+            columns
+                .iter()
+                .map(|&j| format!("`{}`", self.columns[j].term))
+                .collect::<Vec<_>>()
+                .join(", ")
         };
-        let norms: Vec<f64> =
-            (0..columns.len()).map(|j| dot(j, j).sqrt().max(f64::MIN_POSITIVE)).collect();
-        let cosines = Mat::from_fn(columns.len(), columns.len(), |a, b| {
-            if a < b { 0.0 } else { dot(a, b) / norms[a] / norms[b] }
-        });
-        let Ok(eigen) = cosines.self_adjoint_eigen(Side::Lower) else {
-            return vec![true; columns.len()];
+        let (seen, unseen): (Vec<usize>, Vec<usize>) =
+            (0..self.columns.len()).partition(|&j| products[(j, j)] > 0.0);
+        let is_ever_set = |&j: &usize| self.columns[j].values.iter().any(|&value| value != 0.0);
+        let cancelled: Vec<usize> = unseen.into_iter().filter(is_ever_set).collect();
+        if !cancelled.is_empty() {
+            bail!(
+                "{} is the same for all candidates, so it cancels out of the choice\nhelp: remove it, or multiply it by a covariate of the candidate, as in `winning:distance`",
+                names(cancelled)
+            );
+        }
+        let is_by_design = |&j: &usize| {
+            let term = self.formula.products.get(j).and_then(|product| product.term.as_ref());
+            term.is_none_or(|term| !term.names().any(|name| GAME_STATE.contains(&name)))
         };
-        let null_space: Vec<usize> = (0..columns.len()).filter(|&k| eigen.S()[k] < 1e-10).collect();
-        (0..columns.len())
-            .map(|j| null_space.iter().all(|&k| eigen.U()[(j, k)].abs() < 1e-5))
-            .collect()
+        let collinear =
+            dependent(&products, &seen.into_iter().filter(is_by_design).collect::<Vec<_>>());
+        if !collinear.is_empty() {
+            bail!(
+                "{} are collinear: one of them follows from the others, so the data cannot tell them apart\nhelp: remove one",
+                names(collinear)
+            );
+        }
+        Ok(())
     }
 
-    /// What the likelihood sees of a column: in a choice, only differences between candidates.
-    fn contrasts(&self, values: &[f64]) -> Vec<f64> {
-        let Response::Choice { first, .. } = &self.response else { return values.to_vec() };
-        first
-            .windows(2)
-            .flat_map(|set| values[set[0]..set[1]].iter().map(|value| value - values[set[0]]))
-            .collect()
+    /// For each column, whether its coefficient can be told from the data.
+    pub(super) fn informed_terms(&self) -> Vec<bool> {
+        let all: Vec<usize> = (0..self.columns.len()).collect();
+        let dependent = dependent(&self.cross_products(), &all);
+        all.iter().map(|j| !dependent.contains(j)).collect()
+    }
+
+    /// X′X for what the likelihood sees of the columns: in a choice, only differences between candidates.
+    fn cross_products(&self) -> Mat<f64> {
+        const BLOCK: usize = 256;
+        let (n, observations) = (self.columns.len(), self.response.observations());
+        let is_choice = matches!(self.response, Response::Choice { .. });
+        let mut products = Mat::zeros(n, n);
+        for start in (0..observations).step_by(BLOCK) {
+            let sets = (start..observations.min(start + BLOCK)).map(|i| self.response.rows_of(i));
+            let rows: Vec<_> =
+                sets.flat_map(|set| set.clone().map(move |row| (row, set.start))).collect();
+            let block = Mat::from_fn(rows.len(), n, |i, j| {
+                let (values, (row, first)) = (&self.columns[j].values, rows[i]);
+                if is_choice { values[row] - values[first] } else { values[row] }
+            });
+            matmul(&mut products, Accum::Add, block.transpose(), &block, 1.0, Par::Seq);
+        }
+        products
     }
 
     /// For each of `units` units, whether any row carries its effect.
@@ -42,4 +77,16 @@ impl ModuleDesign {
         self.unit.iter().flatten().for_each(|&unit| informed[unit as usize] = true);
         informed
     }
+}
+
+/// Those of `columns` that are zero, or part of a combination of them that is.
+fn dependent(products: &Mat<f64>, columns: &[usize]) -> Vec<usize> {
+    let (n, norm) = (columns.len(), |j: usize| products[(j, j)].sqrt().max(f64::MIN_POSITIVE));
+    let cosines = Mat::from_fn(n, n, |a, b| {
+        products[(columns[a], columns[b])] / norm(columns[a]) / norm(columns[b])
+    });
+    let Ok(eigen) = cosines.self_adjoint_eigen(Side::Lower) else { return Vec::new() };
+    let null_space: Vec<usize> = (0..n).filter(|&k| eigen.S()[k] < 1e-10).collect();
+    let is_involved = |&a: &usize| null_space.iter().any(|&k| eigen.U()[(a, k)].abs() >= 1e-5);
+    (0..n).filter(is_involved).map(|a| columns[a]).collect()
 }

@@ -1,17 +1,29 @@
 //! The model's inputs as numbers. One [`Design`] feeds both Stan's data and the native kernels.
 
 mod build;
+mod coding;
+mod column;
 mod covariates;
+mod evaluate;
+mod formula;
 mod identify;
 mod layout;
 mod simulate;
+mod situation;
+mod subset;
+mod term;
 
 use serde::{Deserialize, Serialize};
 
-pub use covariates::Covariate;
+pub use coding::Frozen;
+pub use column::{Column, Values};
+pub use covariates::{CATALOGUE, Covariate, Scope};
+pub use evaluate::{Row, log_sum_exp};
 pub use layout::{Parameters, Quantity};
+pub use situation::{Action, Situation, Value};
+pub use term::Term;
 
-use crate::config::Priors;
+use crate::config::{Effects, Family, Pooling, Priors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,10 +37,16 @@ pub enum Module {
     /// Which team-mate gets a completed pass.
     #[serde(alias = "M3")]
     Receiver,
+    /// Which of the team's players wins the ball when an opponent fails.
+    Turnover,
 }
 
 impl Module {
-    pub const ALL: [Self; 3] = [Self::Holding, Self::Success, Self::Receiver];
+    pub const ALL: [Self; 4] = [Self::Holding, Self::Success, Self::Receiver, Self::Turnover];
+
+    pub fn is_choice(self) -> bool {
+        matches!(self, Self::Receiver | Self::Turnover)
+    }
 
     /// The scale of the module's coefficients.
     pub fn meaning(self) -> &'static str {
@@ -36,6 +54,7 @@ impl Module {
             Self::Holding => "log rate of passing, per second",
             Self::Success => "log-odds of completing a pass",
             Self::Receiver => "log-odds of being the receiver, against another candidate",
+            Self::Turnover => "log-odds of winning the ball, against another candidate",
         }
     }
 }
@@ -49,12 +68,47 @@ impl std::fmt::Display for Module {
 #[derive(Clone, Debug)]
 pub struct Design {
     pub modules: Vec<ModuleDesign>,
-    /// Names of the units that effects belong to. Empty if no module has effects.
-    pub units: Vec<String>,
+    pub teams: Vec<String>,
+    /// The teams' positions, from goalkeeper to striker.
+    pub positions: Vec<String>,
+    /// Team by team, in the order of play.
+    pub outings: Vec<Outing>,
+    /// What effects belong to, team by team. Empty if no module has effects.
+    pub units: Vec<Unit>,
+    pub effects: Effects,
+    pub pooling: Pooling,
     pub priors: Priors,
 }
 
-/// One module's rows: a spell, a pass, or one candidate for a pass.
+/// A team in a match.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outing {
+    /// Index into [`Design::teams`].
+    pub team: usize,
+    pub match_id: String,
+}
+
+/// A position or a player.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    /// Such as `GK`, or in a league `Alderwick:GK`.
+    pub name: String,
+    /// Index into [`Design::teams`].
+    pub team: usize,
+}
+
+/// Where an observation comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Origin {
+    /// Index into [`Design::outings`].
+    pub outing: u32,
+    /// Index into that match's events.
+    pub event: u32,
+    /// Of the holder, or in `turnover` of the winner: an index into [`Design::positions`].
+    pub position: u8,
+}
+
+/// One module's rows: a spell, a pass, or one candidate for the ball.
 #[derive(Clone, Debug)]
 pub struct ModuleDesign {
     pub module: Module,
@@ -62,17 +116,27 @@ pub struct ModuleDesign {
     /// The unit whose effect each row gets, if the module has effects.
     pub unit: Option<Vec<u32>>,
     pub response: Response,
+    /// The law of a [`Response::Duration`].
+    pub family: Family,
+    /// For each observation.
+    pub origins: Vec<Origin>,
+    /// For each row, the position of its holder or candidate: an index into [`Design::positions`].
+    pub positions: Vec<u8>,
+    /// Observations that were left out because they lack a covariate's value.
+    pub dropped: usize,
+    formula: formula::Formula,
 }
 
-#[derive(Clone, Debug)]
-pub struct Column {
-    pub term: String,
-    pub values: Vec<f64>,
+impl ModuleDesign {
+    /// The names of the covariates behind its columns.
+    pub fn covariates(&self) -> impl Iterator<Item = &str> {
+        self.formula.covariates()
+    }
 }
 
 #[derive(Clone, Debug)]
 pub enum Response {
-    /// Exponential times, right-censored where `ended` is false.
+    /// Times, right-censored where `ended` is false.
     Duration { seconds: Vec<f64>, ended: Vec<bool> },
     /// Bernoulli logit.
     Binary { completed: Vec<bool> },
@@ -109,6 +173,18 @@ impl Design {
     /// The modules that have effects, in the order of a unit's effect vector.
     pub fn effect_modules(&self) -> impl Iterator<Item = Module> {
         self.modules.iter().filter(|module| module.unit.is_some()).map(|module| module.module)
+    }
+
+    /// Each team's stretch of [`units`](Self::units). Empty if there are no effects.
+    pub fn unit_groups(&self) -> Vec<std::ops::Range<usize>> {
+        let start = |team: usize| self.units.partition_point(|unit| unit.team < team);
+        let groups = (0..self.teams.len()).map(|team| start(team)..start(team + 1));
+        groups.filter(|units| !units.is_empty()).collect()
+    }
+
+    /// A module's place in [`modules`](Self::modules).
+    pub fn module_index(&self, module: Module) -> Option<usize> {
+        self.modules.iter().position(|design| design.module == module)
     }
 
     /// A module's place in a unit's effect vector.

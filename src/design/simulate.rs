@@ -8,17 +8,17 @@ use super::{Design, Parameters, Response};
 impl Design {
     /// Parameters drawn from the prior.
     pub fn draw_prior(&self, rng: &mut impl Rng) -> Parameters {
-        let mut normals = |n: usize, sd: f64| -> Vec<f64> {
-            (0..n).map(|_| sd * rng.sample::<f64, _>(StandardNormal)).collect()
-        };
-        let coefficient_sd = self.priors.coefficient_sd.get();
-        let coefficients = self
-            .modules
-            .iter()
-            .map(|module| normals(module.columns.len(), coefficient_sd))
-            .collect();
+        let mut normal = || rng.sample::<f64, _>(StandardNormal);
+        let (mut coefficients, mut log_shape) = (Vec::new(), 0.0);
+        for (index, module) in self.modules.iter().enumerate() {
+            let priors = self.coefficient_priors(index).into_iter();
+            let mut values: Vec<f64> =
+                priors.map(|prior| prior.mean + prior.sd.get() * normal()).collect();
+            log_shape += values.drain(module.columns.len()..).sum::<f64>();
+            coefficients.push(values);
+        }
         let standard: Vec<Vec<f64>> =
-            self.effect_modules().map(|_| normals(self.units.len(), 1.0)).collect();
+            self.effect_modules().map(|_| self.units.iter().map(|_| normal()).collect()).collect();
         let size = standard.len();
         let effect_sd: Vec<f64> = (0..size)
             .map(|_| rng.sample::<f64, _>(Exp1) / self.priors.effect_sd_rate.get())
@@ -41,29 +41,22 @@ impl Design {
         let effects = (0..size)
             .map(|m| (0..self.units.len()).map(|unit| effect(m, unit)).collect())
             .collect();
-        Parameters { coefficients, effects, effect_sd, effect_cor_chol }
+        Parameters { coefficients, log_shape, effects, effect_sd, effect_cor_chol }
     }
 
     /// The same rows and covariates, with outcomes drawn given `parameters`. No spell is censored.
     pub fn replicate(&self, parameters: &Parameters, rng: &mut impl Rng) -> Self {
         let gumbel = Gumbel::new(0.0, 1.0).expect("the scale is positive");
         let mut replicate = self.clone();
-        for (design, coefficients) in replicate.modules.iter_mut().zip(&parameters.coefficients) {
-            let effects = design.unit.as_ref().zip(self.effect_index(design.module));
-            let predictor = |row: usize| {
-                let fixed: f64 = design
-                    .columns
-                    .iter()
-                    .zip(coefficients)
-                    .map(|(column, b)| column.values[row] * b)
-                    .sum();
-                fixed + effects.map_or(0.0, |(unit, k)| parameters.effects[k][unit[row] as usize])
-            };
+        for (index, design) in replicate.modules.iter_mut().enumerate() {
+            let predictors = self.predictors(index, parameters);
+            let predictor = |row: usize| predictors[row];
             let rows = 0..design.response.rows();
             match &mut design.response {
                 Response::Duration { seconds, ended } => {
+                    let power = (-parameters.log_shape).exp();
                     *seconds = rows
-                        .map(|row| rng.sample::<f64, _>(Exp1) * (-predictor(row)).exp())
+                        .map(|row| rng.sample::<f64, _>(Exp1).powf(power) * (-predictor(row)).exp())
                         .collect();
                     ended.fill(true);
                 }

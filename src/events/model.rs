@@ -82,6 +82,11 @@ impl Kind {
         )
     }
 
+    pub fn stops_play(self) -> bool {
+        use Kind::*;
+        matches!(self, OwnGoal | Foul | FoulWon | Offside | BallOut | Stoppage | PeriodEnd)
+    }
+
     /// Whether the player goes for the ball, and may or may not come away with it.
     pub fn is_contest(self) -> bool {
         matches!(self, Self::Duel | Self::Block | Self::Save)

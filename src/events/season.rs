@@ -40,7 +40,7 @@ pub fn read(data: &DataConfig, progress: &Progress) -> Result<Season> {
         "no data was given\nhelp: pass --data PATH, or set `path` under [data] in a config file"
     );
     let mut paths = files::list(&data.path)?;
-    paths.retain(|path| Some(path) != data.lineups.as_ref());
+    paths.retain(|path| data.lineups.iter().chain(&data.locations).all(|own| own != path));
     let bar = progress.bar(paths.len(), "reading");
     let files: Vec<Result<FileRead>> = paths
         .par_iter()

@@ -5,7 +5,7 @@ use indicatif::ProgressBar;
 
 use crate::config::{Method, SamplerConfig};
 use crate::design::Quantity;
-use crate::posterior::{MAX_RHAT, MIN_ESS, Summary};
+use crate::posterior::{Draws, MAX_RHAT, MIN_ESS, Summary};
 use crate::progress::Progress;
 use crate::sample::{Request, Sampled};
 
@@ -61,7 +61,7 @@ impl Request {
 /// Repeats `run` with longer chains, shorter steps or the other sampler, until nothing is in doubt or
 /// nothing is left to try. The seed stays, so a longer chain starts with the draws of the shorter one.
 pub fn sample_until_converged(
-    quantities: &[Quantity],
+    quantities: &dyn Fn(&Draws) -> Vec<Quantity>,
     config: &SamplerConfig,
     progress: &Progress,
     run: &dyn Fn(&Request, &ProgressBar) -> Result<Sampled>,
@@ -75,7 +75,7 @@ pub fn sample_until_converged(
         if fallback.is_some() {
             request.method = Method::Nuts;
         }
-        let summary = Summary::new(quantities, &sampled.draws)?;
+        let summary = Summary::new(&quantities(&sampled.draws), &sampled.draws)?;
         let worst = summary.worst();
         if sampled.health.divergences > 0
             && let Some(&target) = stricter.next()

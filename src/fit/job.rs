@@ -14,7 +14,7 @@ use crate::output::{OutputFolder, file_name_for};
 use crate::posterior::{ChainHeader, Summary};
 use crate::progress::Progress;
 use crate::report::summary_csv;
-use crate::rows::{self, Dataset, TeamRows};
+use crate::rows::{Dataset, TeamRows};
 use crate::stan::{CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
 use crate::verify::{Probe, STAN_ROUTE};
 
@@ -27,7 +27,7 @@ pub fn load_teams(config: &Config, progress: &Progress) -> Result<Dataset> {
             "no data was given\nhelp: pass --data FOLDER, or a config file with `path` under `[data]`"
         );
     }
-    rows::load(&config.data, config.model.clock, progress)
+    Dataset::read(config, progress)
 }
 
 /// A folder name for each team, distinct even where file names ignore case.
@@ -103,7 +103,7 @@ impl FitJob {
         let out = OutputFolder::open(out)?;
         out.ensure_replaceable(["summary.csv", "run.json"])?;
         let started = Instant::now();
-        let Dataset { teams, inputs } = load_teams(config, progress)?;
+        let Dataset { teams, inputs, .. } = load_teams(config, progress)?;
         let reading_seconds = started.elapsed().as_secs_f64();
         let folders = folder_names(&teams);
         out.ensure_replaceable(folders.iter().flat_map(|folder| {

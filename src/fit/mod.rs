@@ -3,6 +3,7 @@
 mod converge;
 mod figures;
 mod job;
+mod own_program;
 mod record;
 
 use anyhow::{Result, bail};
@@ -16,29 +17,38 @@ pub use record::{FitRecord, StanCheck};
 use crate::config::{Config, Engine, Generated, Method};
 use crate::design::{Design, Quantity};
 use crate::native::NativeModel;
+use crate::posterior::Draws;
 use crate::progress::Progress;
 use crate::rows::TeamRows;
-use crate::sample::{Request, Sampled, sample};
+use crate::sample::{Constrain, Request, Sampled, sample};
 use crate::stan::{self, CmdStan, Compiler, Executable, Flags};
 
 /// A posterior, ready to be sampled.
 pub struct Model {
     pub design: Design,
     pub native: NativeModel,
+    /// The user's Stan program, which `native` then only standardises and need not agree with.
+    pub own_program: Option<String>,
 }
 
 impl Model {
     pub fn new(design: Design) -> Result<Self> {
-        Ok(Self { native: NativeModel::new(&design)?, design })
+        Ok(Self { native: NativeModel::new(&design)?, design, own_program: None })
     }
 
     /// The model that `config` describes, for one team.
     pub fn of_team(rows: &TeamRows, config: &Config) -> Result<Self> {
-        Self::new(Design::new(rows, &config.model, config.priors)?)
+        Self::of_teams(std::slice::from_ref(rows), config)
+    }
+
+    /// The same for the teams of one fit: see [`Dataset::fits`](crate::rows::Dataset::fits).
+    pub fn of_teams(teams: &[TeamRows], config: &Config) -> Result<Self> {
+        let design = Design::of_teams(teams, &config.model, config.priors)?;
+        Ok(Self { own_program: own_program::read(&config.stan, &design)?, ..Self::new(design)? })
     }
 
     pub fn stan_program(&self) -> Result<String> {
-        stan::program(&self.design)
+        self.own_program.clone().map_or_else(|| stan::program(&self.design), Ok)
     }
 
     pub fn stan_data(&self, generate: &[Generated]) -> Result<String> {
@@ -49,6 +59,10 @@ impl Model {
     pub fn fit(&self, config: &Config, progress: &Progress) -> Result<Fit> {
         ensure_sampler_can_run(config)?;
         let quantities: Vec<Quantity> = self.design.quantities();
+        let quantities = |draws: &Draws| match self.own_program {
+            Some(_) => own_program::quantities(&quantities, &self.native.column_names(), draws),
+            None => quantities.clone(),
+        };
         let until_converged = |run: &dyn Fn(&Request, &ProgressBar) -> Result<Sampled>| {
             sample_until_converged(&quantities, &config.sampler, progress, run)
         };
@@ -72,7 +86,11 @@ impl Model {
                     config.sampler.seed.get() as u32,
                 )?;
                 until_converged(&|request, bar| {
-                    sample(&library, &self.native, request, bar)?.constrain(&library)
+                    let run = match self.own_program {
+                        Some(_) => crate::sample::sample_unaided(&library, request, bar),
+                        None => sample(&library, &self.native, request, bar),
+                    };
+                    run?.constrain(&library)
                 })
             }
             #[cfg(not(feature = "bridgestan"))]
@@ -96,7 +114,14 @@ fn ensure_sampler_can_run(config: &Config) -> Result<()> {
             "{total} draws in all are more than the limit of {MAX_TOTAL_DRAWS}\nhelp: lower `sampler.chains`, `sampler.draws` or `sampler.max_draws`"
         );
     }
+    let is_own = config.stan.program.is_some() || config.stan.template.is_some();
     match sampler.engine {
+        Engine::Native if is_own => bail!(
+            "the native engine has its own likelihood, and cannot run your Stan program\nhelp: use --engine bridgestan or cmdstan"
+        ),
+        Engine::Bridgestan if is_own && sampler.method == Method::Blocks => bail!(
+            "`blocks` proposes from the built-in model, and cannot run your Stan program\nhelp: use --method nuts"
+        ),
         Engine::Native if !config.stan.generate.is_empty() => {
             bail!(
                 "`stan.generate` asks for Stan's generated quantities, which the native engine does not make\nhelp: use --engine bridgestan or cmdstan, or remove the key"

@@ -1,7 +1,7 @@
 //! A draw as a row of Stan's output: the program's variables in order, matrices column by column.
 
-use super::NativeModel;
 use super::covariance::unconstrain_covariance;
+use super::{NativeModel, NativeModule};
 use crate::posterior::Draws;
 use crate::sample::Constrain;
 
@@ -16,7 +16,7 @@ fn matrix_names(name: &str, rows: usize, columns: usize) -> impl Iterator<Item =
 impl NativeModel {
     /// The side of the correlation matrix, which a single effect does not have.
     fn correlated(&self) -> usize {
-        if self.evidence.len() > 1 { self.evidence.len() } else { 0 }
+        if self.covariance_prior.size > 1 { self.covariance_prior.size } else { 0 }
     }
 
     /// Unconstrained points at `count` draws, spread evenly over the chains.
@@ -27,15 +27,23 @@ impl NativeModel {
         rows.step_by(spacing).map(|row| self.unconstrain(&row[sampler_columns..])).collect()
     }
 
+    /// Each draw's log-likelihood, chain after chain, from its `lp__`: the data is not read again.
+    pub fn log_likelihood_of_draws(&self, draws: &Draws) -> Vec<f64> {
+        let points = self.points_among(draws, draws.chains() * draws.draws_per_chain());
+        let rows = (0..draws.chains()).flat_map(|chain| draws.rows(chain));
+        let log_prior = |point: &[f64]| self.unpack(point).map_or(f64::NAN, |one| one.log_prior);
+        rows.zip(&points).map(|(row, point)| row[0] - log_prior(point)).collect()
+    }
+
     fn unconstrain(&self, row: &[f64]) -> Vec<f64> {
         let (raw, rest) = row.split_at(self.raw_effects.end);
-        let (sd, cor_chol) = rest.split_at(self.evidence.len());
+        let (sd, cor_chol) = rest.split_at(self.covariance_prior.size);
         [raw, &unconstrain_covariance(sd, |i, j| cor_chol[j * sd.len() + i])].concat()
     }
 
     fn row(&self, point: &[f64]) -> Option<Vec<f64>> {
         let unpacked = self.unpack(point)?;
-        let (covariance, side) = (&unpacked.conditional.covariance, self.correlated());
+        let (covariance, side) = (&unpacked.covariance, self.correlated());
         let entries = (0..side).flat_map(|j| (0..side).map(move |i| (i, j)));
         let parts = || {
             self.modules
@@ -47,13 +55,16 @@ impl NativeModel {
         row.extend(&point[..self.raw_effects.end]);
         row.extend(&covariance.sd);
         row.extend(entries.clone().map(|entry| covariance.cor_chol[entry]));
-        if !self.evidence.is_empty() {
+        if !self.groups.is_empty() {
             row.extend(parts().flat_map(|(_, effects)| effects));
-            row.push(
-                unpacked.conditional.log_prior(&unpacked.standard_effects) - covariance.log_prior,
-            );
+            row.push(unpacked.effects_log_prior);
         }
-        row.extend(parts().flat_map(|(coefficients, _)| coefficients));
+        for (module, (coefficients, _)) in self.modules.iter().zip(parts()) {
+            row.extend(coefficients);
+            if let Some(log_shape) = row.last_mut().filter(|_| module.tables.weibull.is_some()) {
+                *log_shape = log_shape.exp();
+            }
+        }
         row.extend(
             entries
                 .map(|(i, j)| covariance.cor_chol.row(i) * covariance.cor_chol.row(j).transpose()),
@@ -64,23 +75,23 @@ impl NativeModel {
 
 impl Constrain for NativeModel {
     fn column_names(&self) -> Vec<String> {
-        let (size, correlated) = (self.evidence.len(), self.correlated());
-        let of_modules = |suffix: &str| -> Vec<String> {
-            let names = |module: &super::NativeModule| {
-                vector_names(&format!("{}_{suffix}", module.module), module.raw.len())
-                    .collect::<Vec<_>>()
-            };
-            self.modules.iter().flat_map(names).collect()
-        };
-        let mut names = of_modules("raw");
+        let (size, correlated) = (self.covariance_prior.size, self.correlated());
+        let mut names = Vec::new();
+        for NativeModule { module, raw, .. } in &self.modules {
+            names.extend(vector_names(&format!("{module}_raw"), raw.len()));
+        }
         names.extend(vector_names("effect_raw", self.raw_effects.len()));
         names.extend(vector_names("effect_sd", size));
         names.extend(matrix_names("effect_cor_chol", correlated, correlated));
-        if let Some(module) = self.evidence.first() {
-            names.extend(matrix_names("effect", module.score.nrows(), size));
+        if let Some(last) = self.groups.last() {
+            names.extend(matrix_names("effect", last.end, size));
             names.push("effect_raw_log_prior".to_owned());
         }
-        names.extend(of_modules("coef"));
+        for NativeModule { module, raw, tables, .. } in &self.modules {
+            let shape = tables.weibull.as_ref().map(|_| format!("{module}_shape"));
+            let coefficients = raw.len() - shape.iter().count();
+            names.extend(vector_names(&format!("{module}_coef"), coefficients).chain(shape));
+        }
         names.extend(matrix_names("effect_cor", correlated, correlated));
         names
     }

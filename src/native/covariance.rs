@@ -11,6 +11,8 @@ pub struct Covariance {
     pub sd: Vec<f64>,
     /// The Cholesky factor of the correlation matrix.
     pub cor_chol: Mat<f64>,
+    /// The Cholesky factor of the covariance.
+    pub chol: Mat<f64>,
     /// The prior's log density, with the Jacobian of the transforms.
     pub log_prior: f64,
     /// Partial correlations, row by row below the diagonal.
@@ -73,31 +75,25 @@ impl CovariancePrior {
             cor_chol[(i, i)] *= log_rest.exp();
             log_prior += 2.0 * self.shapes[k] * log_rest;
         }
-        Covariance { sd, cor_chol, log_prior, partials }
+        let chol = Mat::from_fn(self.size, self.size, |i, j| sd[i] * cor_chol[(i, j)]);
+        Covariance { sd, cor_chol, chol, log_prior, partials }
     }
 
     /// The gradient by the unconstrained parameters of the log prior plus a function whose
     /// derivative by the covariance's Cholesky factor is `adjoint`.
     pub fn gradient(&self, covariance: &Covariance, adjoint: &Mat<f64>) -> Vec<f64> {
         let weighted = |i: usize, from: usize| {
-            (from..=i).map(|k| adjoint[(i, k)] * covariance.chol(i, k)).sum::<f64>()
+            (from..=i).map(|k| adjoint[(i, k)] * covariance.chol[(i, k)]).sum::<f64>()
         };
         let by_log_sd =
             (0..self.size).map(|i| 1.0 - self.sd_rate * covariance.sd[i] + weighted(i, 0));
         let by_partial = below_diagonal(self.size).enumerate().map(|(k, (i, j))| {
             let z = covariance.partials[k];
-            let length_left = (j..=i).map(|l| covariance.chol(i, l).powi(2)).sum::<f64>().sqrt();
+            let length_left = (j..=i).map(|l| covariance.chol[(i, l)].powi(2)).sum::<f64>().sqrt();
             adjoint[(i, j)] * (1.0 - z * z) * length_left
                 - z * weighted(i, j + 1)
                 - 2.0 * z * self.shapes[k]
         });
         by_log_sd.chain(by_partial).collect()
-    }
-}
-
-impl Covariance {
-    /// An entry of the covariance's Cholesky factor.
-    pub fn chol(&self, i: usize, j: usize) -> f64 {
-        self.sd[i] * self.cor_chol[(i, j)]
     }
 }

@@ -1,21 +1,22 @@
-//! From raw effects to effects, given their covariance.
+//! From one team's raw effects to its effects, given their covariance.
 //!
 //! A unit's effects are Λz, with ΛΛ′ the covariance and z standard normal. By the expansion, the
 //! data give module m's effects the information Sₘ and the score bₘ, so z is nearly normal with
 //! precision P = I + Λ′SΛ = CC′ and mean P⁻¹Λ′b. The raw effects are that normal, standardised:
 //! z = C′⁻¹(C⁻¹Λ′b + raw). This is centred where the data are strong and non-centred where weak.
 
+use std::borrow::Cow;
 use std::f64::consts::TAU;
 
-use faer::{Col, ColRef, Mat, Side, linalg::solvers::Llt};
-
-use super::covariance::Covariance;
-use super::expansion::EffectEvidence;
+use faer::linalg::{matmul::matmul, solvers::Llt};
+use faer::{Accum, Col, ColRef, Mat, Par, Side};
 
 /// The normal approximation to z, given the covariance.
 pub struct Conditional<'a> {
-    evidence: &'a [EffectEvidence],
-    pub covariance: Covariance,
+    /// For each module with effects, S and b.
+    evidence: Vec<(&'a Mat<f64>, Cow<'a, Col<f64>>)>,
+    /// Λ
+    chol: Mat<f64>,
     units: usize,
     /// C
     root: Llt<f64>,
@@ -25,22 +26,22 @@ pub struct Conditional<'a> {
 
 impl<'a> Conditional<'a> {
     /// `None` where the covariance is too extreme to work with.
-    pub fn new(evidence: &'a [EffectEvidence], covariance: Covariance) -> Option<Self> {
-        let units = evidence.first().map_or(0, |module| module.score.nrows());
+    pub fn new(evidence: Vec<(&'a Mat<f64>, Cow<'a, Col<f64>>)>, chol: &Mat<f64>) -> Option<Self> {
+        let units = evidence[0].1.nrows();
         let n = units * evidence.len();
         let (mut precision, mut pull) = (Mat::<f64>::identity(n, n), Col::<f64>::zeros(n));
-        for (m, module) in evidence.iter().enumerate() {
+        for (m, (information, score)) in evidence.iter().enumerate() {
             for k in 0..=m {
                 for u in 0..units {
-                    pull[k * units + u] += covariance.chol(m, k) * module.score[u];
+                    pull[k * units + u] += chol[(m, k)] * score[u];
                 }
                 for l in 0..=k {
-                    let weight = covariance.chol(m, k) * covariance.chol(m, l);
+                    let weight = chol[(m, k)] * chol[(m, l)];
                     for u in 0..units {
                         let column = &mut precision.col_as_slice_mut(l * units + u)[k * units..];
                         column
                             .iter_mut()
-                            .zip(module.information.col_as_slice(u))
+                            .zip(information.col_as_slice(u))
                             .for_each(|(p, s)| *p += weight * s);
                     }
                 }
@@ -48,7 +49,7 @@ impl<'a> Conditional<'a> {
         }
         let root = precision.llt(Side::Lower).ok()?;
         root.L().solve_lower_triangular_in_place(pull.as_mut());
-        Some(Self { evidence, covariance, units, root, pull })
+        Some(Self { evidence, chol: chol.clone(), units, root, pull })
     }
 
     fn log_root_determinant(&self) -> f64 {
@@ -56,9 +57,9 @@ impl<'a> Conditional<'a> {
         diagonal.chunks(8).map(|few| few.iter().product::<f64>().ln()).sum()
     }
 
-    /// The covariance's log posterior with everything else integrated out of the expansion.
+    /// The covariance's log-likelihood, with everything else integrated out of the expansion.
     pub fn approximate_log_marginal(&self) -> f64 {
-        self.covariance.log_prior + self.pull.squared_norm_l2() / 2.0 - self.log_root_determinant()
+        self.pull.squared_norm_l2() / 2.0 - self.log_root_determinant()
     }
 
     /// C′⁻¹x
@@ -73,68 +74,74 @@ impl<'a> Conditional<'a> {
     }
 
     /// Module m's effects.
-    pub fn effects(&self, z: &Col<f64>, m: usize) -> Vec<f64> {
+    pub fn effects(&self, z: &Col<f64>, m: usize) -> impl Iterator<Item = f64> {
         (0..self.units)
-            .map(|u| (0..=m).map(|k| self.covariance.chol(m, k) * z[k * self.units + u]).sum())
-            .collect()
+            .map(move |u| (0..=m).map(|k| self.chol[(m, k)] * z[k * self.units + u]).sum())
     }
 
-    /// The log prior of the covariance and of z, with the Jacobians from their raw values.
+    /// The log prior of z, with the Jacobian from its raw value.
     pub fn log_prior(&self, z: &Col<f64>) -> f64 {
         let standard_normal = -(z.squared_norm_l2() + z.nrows() as f64 * TAU.ln()) / 2.0;
-        self.covariance.log_prior + standard_normal - self.log_root_determinant()
+        standard_normal - self.log_root_determinant()
     }
 
-    /// Given a function's derivatives by each module's effects: the derivatives, by the raw effects
-    /// and by Λ, of that function plus z's log prior and Jacobian.
-    pub fn backpropagate(
-        &self,
-        raw: &[f64],
-        z: &Col<f64>,
-        by_effects: &[Vec<f64>],
-    ) -> (Col<f64>, Mat<f64>) {
+    /// Given a function's derivatives by each module's effects: the derivatives of that function
+    /// plus z's log prior and Jacobian.
+    pub fn backpropagate(&self, raw: &[f64], z: &Col<f64>, by_effects: &[&[f64]]) -> Derivatives {
         let (units, size, n) = (self.units, self.evidence.len(), raw.len());
-        let chol = |m, k| self.covariance.chol(m, k);
         let mut by_raw = Col::from_fn(n, |i| {
-            (i / units..size).map(|m| chol(m, i / units) * by_effects[m][i % units]).sum::<f64>()
+            (i / units..size)
+                .map(|m| self.chol[(m, i / units)] * by_effects[m][i % units])
+                .sum::<f64>()
                 - z[i]
         });
         self.root.L().solve_lower_triangular_in_place(by_raw.as_mut());
-        let (by_score, mean) = (self.unwhiten(by_raw.clone()), self.unwhiten(self.pull.clone()));
+        let (by_pull, mean) = (self.unwhiten(by_raw.clone()), self.unwhiten(self.pull.clone()));
 
         // Through the Cholesky factor (Murray 2016): C′⁻¹·Φ·C⁻¹, where Φ is the lower triangle of
-        // raw·by_raw′ + I with its diagonal halved. Minus this is the derivative by P.
-        let mut through_root = Mat::from_fn(n, n, |i, j| match i.cmp(&j) {
-            std::cmp::Ordering::Less => 0.0,
-            std::cmp::Ordering::Equal => (raw[i] * by_raw[j] + 1.0) / 2.0,
-            std::cmp::Ordering::Greater => raw[i] * by_raw[j],
-        });
-        self.root.L().transpose().solve_upper_triangular_in_place(through_root.as_mut());
-        self.root
-            .L()
-            .transpose()
-            .solve_upper_triangular_in_place(through_root.as_mut().transpose_mut());
-        let by_precision = |i: usize, j: usize| -through_root[(i, j)] - by_score[i] * mean[j];
+        // raw·by_raw′ + I with its diagonal halved. With the mean's part, it is minus the derivative by P.
+        let mut descent = Mat::<f64>::zeros(n, n);
+        for j in 0..n {
+            let column = &mut descent.col_as_slice_mut(j)[j..];
+            column.iter_mut().zip(&raw[j..]).for_each(|(entry, raw)| *entry = raw * by_raw[j]);
+            column[0] = (column[0] + 1.0) / 2.0;
+        }
+        self.root.L().transpose().solve_upper_triangular_in_place(descent.as_mut());
+        self.root.L().transpose().solve_upper_triangular_in_place(descent.as_mut().transpose_mut());
+        matmul(
+            &mut descent,
+            Accum::Add,
+            by_pull.as_mat(),
+            mean.as_mat().transpose(),
+            1.0,
+            Par::Seq,
+        );
 
-        let by_chol = Mat::from_fn(size, size, |m, k| {
-            if k > m {
-                return 0.0;
-            }
-            let EffectEvidence { information, score } = &self.evidence[m];
-            let mut total = 0.0;
-            for u in 0..units {
-                let i = k * units + u;
-                total += by_effects[m][u] * z[i] + by_score[i] * score[u];
+        let mut by_chol = Mat::zeros(size, size);
+        for (m, (information, score)) in self.evidence.iter().enumerate() {
+            for k in 0..=m {
+                let of_unit = |u: usize| {
+                    by_effects[m][u] * z[k * units + u] + by_pull[k * units + u] * score[u]
+                };
+                by_chol[(m, k)] += (0..units).map(of_unit).sum::<f64>();
                 for l in 0..=m {
-                    let column = information.col_as_slice(u).iter().zip(l * units..);
-                    total += chol(m, l)
-                        * column
-                            .map(|(s, j)| s * (by_precision(i, j) + by_precision(j, i)))
-                            .sum::<f64>();
+                    // Block (k, l) of P holds Λ[m, k]·Λ[m, l]·Sₘ.
+                    let block = descent.submatrix(k * units, l * units, units, units);
+                    let of_column = |u: usize| block.col(u).transpose() * information.col(u);
+                    let by_weight = -(0..units).map(of_column).sum::<f64>();
+                    by_chol[(m, k)] += by_weight * self.chol[(m, l)];
+                    by_chol[(m, l)] += by_weight * self.chol[(m, k)];
                 }
             }
-            total
-        });
-        (by_raw, by_chol)
+        }
+        Derivatives { by_raw, by_chol, by_pull }
     }
+}
+
+pub struct Derivatives {
+    pub by_raw: Col<f64>,
+    /// By Λ.
+    pub by_chol: Mat<f64>,
+    /// By Λ′b. Like z, it leads through [`Conditional::effects`] to each module's part: the derivative by bₘ.
+    pub by_pull: Col<f64>,
 }

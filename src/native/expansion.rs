@@ -3,15 +3,18 @@
 //! It standardises the parameters for every engine. A poor expansion slows a sampler down and
 //! cannot change the posterior.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result};
 use faer::{
     Col, ColRef, Mat, Side,
     linalg::solvers::{DenseSolveCore, Llt, Solve},
 };
 
+use super::standardisation::{EffectEvidence, Standardisation};
 use super::tables::Tables;
-use crate::config::Priors;
-use crate::design::ModuleDesign;
+use crate::config::{Normal, Pooling};
+use crate::design::Design;
 
 const MAX_NEWTON_STEPS: usize = 200;
 /// The search stops within about √(this) posterior SDs of the mode.
@@ -24,71 +27,26 @@ const DIFFERENCE: f64 = 1e-3;
 /// of 10 log-odds, is too little to matter, and keeps the effects' precision matrix well conditioned.
 const LEAST_INFORMATION: f64 = 0.01;
 
-/// Given its effects, a module's coefficients are nearly centre + shift·effects + scale·N(0, I).
-pub struct CoefficientMap {
-    pub centre: Col<f64>,
-    pub scale: Mat<f64>,
-    pub shift: Mat<f64>,
-}
-
-impl CoefficientMap {
-    pub(super) fn coefficients(&self, raw: &[f64], effects: &[f64]) -> Vec<f64> {
-        let mut coefficients = to_vec(self.centre.as_ref());
-        for (matrix, weights) in [(&self.scale, raw), (&self.shift, effects)] {
-            for (j, weight) in weights.iter().enumerate() {
-                coefficients
-                    .iter_mut()
-                    .zip(matrix.col_as_slice(j))
-                    .for_each(|(b, x)| *b += weight * x);
+pub fn expand(tables: &Tables, design: &Design, module: usize) -> Result<Standardisation> {
+    let mut search = Search::new(tables, design, module);
+    let fitted =
+        search.find_mode().and_then(|()| search.quadratic()).and_then(|(information, linear)| {
+            match design.pooling {
+                Pooling::Team => search.effects_first(&information, &linear),
+                Pooling::League => {
+                    search.coefficients_first(information, &linear, &design.unit_groups())
+                }
             }
-        }
-        coefficients
-    }
-
-    /// Passes derivatives by the coefficients on: it sets `by_raw` and adds to `by_effects`.
-    pub(super) fn backpropagate(
-        &self,
-        by_coefficients: &[f64],
-        by_raw: &mut [f64],
-        by_effects: &mut [f64],
-    ) {
-        let dot = |column: &[f64]| {
-            column.iter().zip(by_coefficients).map(|(x, slope)| x * slope).sum::<f64>()
-        };
-        by_raw
-            .iter_mut()
-            .enumerate()
-            .for_each(|(j, slope)| *slope = dot(self.scale.col_as_slice(j)));
-        by_effects
-            .iter_mut()
-            .enumerate()
-            .for_each(|(u, slope)| *slope += dot(self.shift.col_as_slice(u)));
-    }
-}
-
-/// With the coefficients integrated out, the log-likelihood of a module's effects η is nearly
-/// score·η − η′·information·η / 2.
-pub struct EffectEvidence {
-    pub information: Mat<f64>,
-    pub score: Col<f64>,
-}
-
-pub fn expand(
-    tables: &Tables,
-    design: &ModuleDesign,
-    priors: &Priors,
-) -> Result<(CoefficientMap, EffectEvidence)> {
-    let mut search = Search::new(tables, design, priors);
-    let fitted = search.find_mode().and_then(|()| search.split());
+        });
     fitted.with_context(|| {
-        format!("`{}` has no posterior mode that can be computed\nhelp: look for absurd times or places in the data", design.module)
+        format!("`{}` has no posterior mode that can be computed\nhelp: look for absurd times or places in the data", design.modules[module].module)
     })
 }
 
 /// Newton's method on the coefficients and the effects, whose variance is updated on the way.
 struct Search<'a> {
     tables: &'a Tables,
-    coefficient_precision: f64,
+    priors: Vec<Normal>,
     effect_variance: f64,
     theta: Col<f64>,
     /// Of the latest posterior precision. Its axes give the differences their scale.
@@ -96,14 +54,15 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(tables: &'a Tables, design: &ModuleDesign, priors: &Priors) -> Self {
+    fn new(tables: &'a Tables, design: &Design, module: usize) -> Self {
         let mut search = Self {
             tables,
-            coefficient_precision: priors.coefficient_sd.get().powi(-2),
-            effect_variance: priors.effect_sd_rate.get().powi(-2).min(1.0),
+            priors: design.coefficient_priors(module),
+            effect_variance: design.priors.effect_sd_rate.get().powi(-2).min(1.0),
             theta: Col::zeros(tables.dim()),
             root: None,
         };
+        let design = &design.modules[module];
         let squares = |i: usize| {
             design.columns.get(i).map_or(design.response.rows() as f64, |column| {
                 column.values.iter().map(|x| x * x).sum()
@@ -116,11 +75,11 @@ impl<'a> Search<'a> {
     }
 
     fn prior_precision(&self, i: usize) -> f64 {
-        if i < self.tables.terms {
-            self.coefficient_precision
-        } else {
-            self.effect_variance.recip()
-        }
+        self.priors.get(i).map_or(self.effect_variance.recip(), |prior| prior.precision())
+    }
+
+    fn prior_mean(&self, i: usize) -> f64 {
+        self.priors.get(i).map_or(0.0, |prior| prior.mean)
     }
 
     /// The Cholesky factor of the posterior precision, from the likelihood's information.
@@ -134,7 +93,7 @@ impl<'a> Search<'a> {
             let (gradient, information) = self.differentiate(false)?;
             let root = self.factor(information)?;
             let slope = Col::from_fn(self.theta.nrows(), |i| {
-                gradient[i] - self.prior_precision(i) * self.theta[i]
+                gradient[i] - self.prior_precision(i) * (self.theta[i] - self.prior_mean(i))
             });
             let step = root.solve(&slope);
             let trials: Vec<Vec<f64>> = STEP_FRACTIONS
@@ -142,7 +101,11 @@ impl<'a> Search<'a> {
                 .map(|&fraction| to_vec((&self.theta + fraction * &step).as_ref()))
                 .collect();
             let log_prior = |theta: &[f64]| {
-                -theta.iter().enumerate().map(|(i, x)| self.prior_precision(i) * x * x).sum::<f64>()
+                -theta
+                    .iter()
+                    .enumerate()
+                    .map(|(i, x)| self.prior_precision(i) * (x - self.prior_mean(i)).powi(2))
+                    .sum::<f64>()
                     / 2.0
             };
             let heights = self
@@ -201,34 +164,81 @@ impl<'a> Search<'a> {
         Some((gradient, without_negative_curvature(&information)?))
     }
 
-    /// The expansion at the mode, as coefficients given effects, and effects.
-    fn split(&self) -> Option<(CoefficientMap, EffectEvidence)> {
+    /// The matrix H and the vector b of the expansion b′θ − θ′Hθ/2. The priors' means are in b.
+    fn quadratic(&self) -> Option<(Mat<f64>, Col<f64>)> {
         let (gradient, information) = self.differentiate(true)?;
-        let linear = gradient + &information * &self.theta;
-        let (of_terms, cross, _, of_effects) =
-            information.split_at(self.tables.terms, self.tables.terms);
-        let (linear_terms, linear_effects) = linear.split_at_row(self.tables.terms);
+        let pull = Col::from_fn(gradient.nrows(), |i| self.prior_precision(i) * self.prior_mean(i));
+        let linear = gradient + &information * &self.theta + pull;
+        Some((information, linear))
+    }
+
+    /// The effects with the coefficients integrated out, and the coefficients given the effects.
+    fn effects_first(&self, information: &Mat<f64>, linear: &Col<f64>) -> Option<Standardisation> {
+        let terms = self.tables.terms;
+        let (of_terms, cross, _, of_effects) = information.split_at(terms, terms);
+        let (linear_terms, linear_effects) = linear.split_at_row(terms);
         let root = self.factor(of_terms.to_owned())?;
-        let mut scale = Mat::identity(self.tables.terms, self.tables.terms);
+        let mut scale = Mat::identity(terms, terms);
         root.L().transpose().solve_upper_triangular_in_place(scale.as_mut());
         let shift = -root.solve(cross);
-        let least =
-            LEAST_INFORMATION * Mat::<f64>::identity(of_effects.nrows(), of_effects.nrows());
         let evidence = EffectEvidence {
-            information: without_negative_curvature(&(of_effects + cross.transpose() * &shift))?
-                + least,
+            information: well_conditioned(&(of_effects + cross.transpose() * &shift))?,
             score: linear_effects + shift.transpose() * linear_terms,
         };
-        Some((CoefficientMap { centre: root.solve(linear_terms), scale, shift }, evidence))
+        let tilt = Mat::zeros(0, terms);
+        Some(Standardisation {
+            centre: root.solve(linear_terms),
+            scale,
+            shift,
+            tilt,
+            evidence: vec![evidence],
+        })
     }
+
+    /// The coefficients with the effects integrated out, and the effects given the coefficients.
+    /// Those of different teams are then independent.
+    fn coefficients_first(
+        &self,
+        information: Mat<f64>,
+        linear: &Col<f64>,
+        groups: &[Range<usize>],
+    ) -> Option<Standardisation> {
+        let terms = self.tables.terms;
+        let covariance = self.factor(information.clone())?.inverse();
+        let centre = covariance.subrows(0, terms) * linear;
+        let scale = covariance.submatrix(0, 0, terms, terms).llt(Side::Lower).ok()?.L().to_owned();
+        let (_, _, cross, of_effects) = information.split_at(terms, terms);
+        let score = linear.split_at_row(terms).1 - cross * &centre;
+        let of_team = |units: &Range<usize>| {
+            let block = of_effects.get(units.clone(), units.clone()).to_owned();
+            Some(EffectEvidence {
+                information: well_conditioned(&block)?,
+                score: score.get(units.clone()).to_owned(),
+            })
+        };
+        let evidence =
+            groups.iter().filter(|_| score.nrows() > 0).map(of_team).collect::<Option<_>>()?;
+        Some(Standardisation {
+            centre,
+            tilt: -(cross * &scale),
+            scale,
+            shift: Mat::zeros(terms, 0),
+            evidence,
+        })
+    }
+}
+
+fn well_conditioned(information: &Mat<f64>) -> Option<Mat<f64>> {
+    let n = information.nrows();
+    Some(without_negative_curvature(information)? + LEAST_INFORMATION * Mat::<f64>::identity(n, n))
 }
 
 fn to_vec(column: ColRef<f64>) -> Vec<f64> {
     column.iter().copied().collect()
 }
 
-/// The nearest symmetric matrix with no negative eigenvalue. The likelihoods are log-concave, so
-/// this only removes rounding error, in directions that the data say nothing about.
+/// The nearest symmetric matrix with no negative eigenvalue. Near its mode a likelihood is
+/// log-concave, so there this only removes rounding error.
 fn without_negative_curvature(matrix: &Mat<f64>) -> Option<Mat<f64>> {
     let n = matrix.nrows();
     if n == 0 {

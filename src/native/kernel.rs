@@ -7,6 +7,8 @@ use super::lanes::{
     zip,
 };
 use super::tables::{Form, Run, Tables};
+use super::weibull::Weibull;
+use crate::rows::MAX_ON_PITCH;
 
 /// Points in a batch: two AVX2 vectors.
 pub const BATCH: usize = 8;
@@ -18,46 +20,50 @@ impl Tables {
 
     /// The log-likelihood at one point, and its gradient.
     pub fn gradient(&self, theta: &[f64]) -> (f64, Vec<f64>) {
-        let ([value], gradient) = Arch::new()
-            .dispatch(Evaluation::<1, true> { tables: self, theta: theta.as_chunks().0 });
-        (value, gradient.into_flattened())
+        self.evaluate::<1, true>(&[theta]).next().expect("there is one point")
     }
 
     pub fn log_likelihoods(&self, points: &[Vec<f64>]) -> Vec<f64> {
-        if let [theta] = points {
-            return Arch::new()
-                .dispatch(Evaluation::<1, false> { tables: self, theta: theta.as_chunks().0 })
-                .0
-                .to_vec();
+        if points.len() == 1 {
+            return self.evaluate::<1, false>(points).map(|(value, _)| value).collect();
         }
-        points
-            .chunks(BATCH)
-            .flat_map(|batch| self.evaluate_batch::<false>(batch).0.into_iter().take(batch.len()))
-            .collect()
+        let batches = points.chunks(BATCH).flat_map(|batch| self.evaluate::<BATCH, false>(batch));
+        batches.map(|(value, _)| value).collect()
     }
 
     pub fn gradients(&self, points: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let batches = points.chunks(BATCH).flat_map(|batch| {
-            let (_, gradient) = self.evaluate_batch::<true>(batch);
-            (0..batch.len()).map(move |lane| gradient.iter().map(|lanes| lanes[lane]).collect())
-        });
-        batches.collect()
+        let batches = points.chunks(BATCH).flat_map(|batch| self.evaluate::<BATCH, true>(batch));
+        batches.map(|(_, gradient)| gradient).collect()
     }
 
-    fn evaluate_batch<const GRADIENT: bool>(
+    /// The value and, if asked for, the gradient at each of up to `L` points.
+    fn evaluate<const L: usize, const GRADIENT: bool>(
         &self,
-        batch: &[Vec<f64>],
-    ) -> (Lanes<BATCH>, Vec<Lanes<BATCH>>) {
-        let theta: Vec<_> = (0..self.dim())
-            .map(|i| std::array::from_fn(|lane| batch[lane % batch.len()][i]))
-            .collect();
-        Arch::new().dispatch(Evaluation::<BATCH, GRADIENT> { tables: self, theta: &theta })
+        batch: &[impl AsRef<[f64]>],
+    ) -> impl Iterator<Item = (f64, Vec<f64>)> {
+        let mut theta = vec![[0.0; L]; self.dim()];
+        for lane in 0..L {
+            let point = batch[lane % batch.len()].as_ref();
+            let scaled = self.weibull.as_ref().map(|_| Weibull::to_kernel(point));
+            let values = scaled.as_deref().unwrap_or(point);
+            theta.iter_mut().zip(values).for_each(|(lanes, &value)| lanes[lane] = value);
+        }
+        let (values, gradients) =
+            Arch::new().dispatch(Evaluation::<L, GRADIENT> { tables: self, theta });
+        batch.iter().enumerate().map(move |(lane, point)| {
+            let mut value = values[lane];
+            let mut gradient: Vec<f64> = gradients.iter().map(|lanes| lanes[lane]).collect();
+            if let Some(weibull) = &self.weibull {
+                weibull.correct(point.as_ref(), &mut value, &mut gradient);
+            }
+            (value, gradient)
+        })
     }
 }
 
 struct Evaluation<'a, const L: usize, const GRADIENT: bool> {
     tables: &'a Tables,
-    theta: &'a [Lanes<L>],
+    theta: Vec<Lanes<L>>,
 }
 
 /// A table of predictors, and how much of the summed terms each entry accounts for.
@@ -97,11 +103,10 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
     // Everything below is inlined, to be compiled for the instruction set of the caller.
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Self::Output {
-        let Self { tables, theta } = self;
+        let Self { tables, mut theta } = self;
         // A shift that all effects share cancels out of a choice. Removing it keeps the precision.
         let shiftable =
             if tables.form == (Form::LogSum { base: 0.0 }) { tables.terms } else { theta.len() };
-        let mut theta = theta.to_vec();
         subtract_mean(&mut theta[shiftable..]);
         let (n_cells, n_levels) =
             (tables.cells.len(), tables.chunks.iter().map(|chunk| chunk.levels).max().unwrap_or(0));
@@ -156,39 +161,22 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
             if can_exponentiate {
                 exp_in_place::<S>(levels.value.as_flattened_mut());
                 for run in &chunk.runs {
-                    let cells = cells.part(run.cells.clone());
-                    match tables.form {
-                        Form::Exposure => Self::add_exposures(run, cells, &mut levels, &mut terms),
-                        // Constant widths unroll: one row, or ten team-mates.
-                        Form::LogSum { base } => match run.cells.len() {
-                            1 => Self::add_log_sums(
-                                run,
-                                1,
-                                base,
-                                bound,
-                                cells,
-                                &mut levels,
-                                &mut terms,
-                            ),
-                            10 => Self::add_log_sums(
-                                run,
-                                10,
-                                base,
-                                bound,
-                                cells,
-                                &mut levels,
-                                &mut terms,
-                            ),
-                            width => Self::add_log_sums(
-                                run,
-                                width,
-                                base,
-                                bound,
-                                cells,
-                                &mut levels,
-                                &mut terms,
-                            ),
-                        },
+                    let (cells, levels, terms) = (&mut cells, &mut levels, &mut terms);
+                    // Constant widths unroll: one row, ten team-mates, or a whole team.
+                    match (tables.form, run.cells.len()) {
+                        (Form::Exposure, _) => Self::add_exposures(run, cells, levels, terms),
+                        (Form::LogSum { base }, 1) => {
+                            Self::add_log_sums(run, 1, base, bound, cells, levels, terms)
+                        }
+                        (Form::LogSum { base }, 10) => {
+                            Self::add_log_sums(run, 10, base, bound, cells, levels, terms)
+                        }
+                        (Form::LogSum { base }, 11) => {
+                            Self::add_log_sums(run, 11, base, bound, cells, levels, terms)
+                        }
+                        (Form::LogSum { base }, width) => {
+                            Self::add_log_sums(run, width, base, bound, cells, levels, terms)
+                        }
                     }
                 }
                 levels.chain_through_exp();
@@ -197,7 +185,7 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
                     Self::add_without_overflow(
                         run,
                         tables.form,
-                        cells.part(run.cells.clone()),
+                        &mut cells,
                         &mut levels,
                         &mut terms,
                     );
@@ -234,8 +222,9 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
 
 impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
     #[inline(always)]
-    fn add_exposures(run: &Run, cell: Table<L>, levels: &mut Table<L>, terms: &mut Terms<L>) {
-        let (rate, mut exposure) = (cell.value[0], [0.0; L]);
+    fn add_exposures(run: &Run, cells: &mut Table<L>, levels: &mut Table<L>, terms: &mut Terms<L>) {
+        let cell = run.cells[0] as usize;
+        let (rate, mut exposure) = (cells.value[cell], [0.0; L]);
         for (&level, &seconds) in run.levels.iter().zip(&run.exposure) {
             add_product(&mut exposure, levels.value[usize::from(level)], [seconds; L]);
             if GRADIENT {
@@ -244,7 +233,7 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
         }
         add_product(&mut terms.sum, rate, exposure);
         if GRADIENT {
-            add_product(&mut cell.adjoint[0], exposure, [1.0; L]);
+            add_product(&mut cells.adjoint[cell], exposure, [1.0; L]);
         }
     }
 
@@ -254,13 +243,18 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
         width: usize,
         base: f64,
         bound: f64,
-        cells: Table<L>,
+        cells: &mut Table<L>,
         levels: &mut Table<L>,
         terms: &mut Terms<L>,
     ) {
         // A total lies within e^±bound times the width, so this many multiply without overflow.
         let safe_factors = (690.0 / (bound + width as f64)).max(1.0) as usize;
-        let (cell_values, level_values) = (&cells.value[..width], &*levels.value);
+        // Local copies of the run's cells can stay in registers.
+        let [mut values, mut adjoints] = [[[0.0; L]; MAX_ON_PITCH]; 2];
+        for (value, &cell) in values.iter_mut().zip(&run.cells[..width]) {
+            *value = cells.value[cell as usize];
+        }
+        let (cell_values, level_values) = (&values[..width], &*levels.value);
         for stretch in run.levels.chunks(safe_factors * width) {
             let mut product = [1.0; L];
             for observation in stretch.chunks_exact(width) {
@@ -272,7 +266,7 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
                 if GRADIENT {
                     let slope = zip([1.0; L], total, |one, total| one / total);
                     for ((adjoint, &cell), &level) in
-                        cells.adjoint[..width].iter_mut().zip(cell_values).zip(observation)
+                        adjoints[..width].iter_mut().zip(cell_values).zip(observation)
                     {
                         add_product(adjoint, slope, level_values[usize::from(level)]);
                         add_product(&mut levels.adjoint[usize::from(level)], slope, cell);
@@ -281,20 +275,24 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
             }
             terms.product.multiply(product);
         }
+        for (&adjoint, &cell) in adjoints.iter().zip(&run.cells[..width]).filter(|_| GRADIENT) {
+            add_product(&mut cells.adjoint[cell as usize], adjoint, [1.0; L]);
+        }
     }
 
     /// The same terms from tables of predictors, not of their exps, for points far out in the tails.
     fn add_without_overflow(
         run: &Run,
         form: Form,
-        cells: Table<L>,
+        cells: &mut Table<L>,
         levels: &mut Table<L>,
         terms: &mut Terms<L>,
     ) {
         for (index, observation) in run.levels.chunks_exact(run.cells.len()).enumerate() {
             for lane in 0..L {
                 let predictor = |row: usize| {
-                    cells.value[row][lane] + levels.value[usize::from(observation[row])][lane]
+                    cells.value[run.cells[row] as usize][lane]
+                        + levels.value[usize::from(observation[row])][lane]
                 };
                 let predictors = (0..observation.len()).map(predictor);
                 // The term's derivative by a predictor is exp(predictor − offset).
@@ -313,7 +311,7 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
                 terms.sum[lane] += term;
                 for (row, predictor) in predictors.enumerate().filter(|_| GRADIENT) {
                     let slope = (predictor - offset).exp();
-                    cells.adjoint[row][lane] += slope;
+                    cells.adjoint[run.cells[row] as usize][lane] += slope;
                     levels.adjoint[usize::from(observation[row])][lane] += slope;
                 }
             }

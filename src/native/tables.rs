@@ -6,11 +6,12 @@
 //! follows from the columns' values alone.
 
 use std::hash::Hash;
-use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::design::{ModuleDesign, Response};
+use super::weibull::Weibull;
+use crate::config::Family;
+use crate::design::{Column, ModuleDesign, Response, Values};
 
 /// Levels in one chunk: few enough for their table to stay in the processor's cache.
 const MAX_LEVELS: usize = 4096;
@@ -29,10 +30,11 @@ pub enum Form {
     LogSum { base: f64 },
 }
 
-/// θ is the module's coefficients followed by its effects.
+/// θ is the module's coefficients, any log shape, and then its effects.
 pub struct Tables {
     pub form: Form,
-    /// The number of coefficients.
+    pub weibull: Option<Weibull>,
+    /// The number of entries of θ before the effects.
     pub terms: usize,
     pub statistic: Vec<f64>,
     /// For each cell, its non-zero (index in θ, value) pairs.
@@ -54,7 +56,7 @@ pub struct Chunk {
 /// Observations whose rows have the same cells.
 pub struct Run {
     /// One cell for each of an observation's rows.
-    pub cells: Range<usize>,
+    pub cells: Vec<u32>,
     /// Observation by observation, each row's level.
     pub levels: Vec<u16>,
     /// For [`Form::Exposure`], each observation's time.
@@ -64,32 +66,46 @@ pub struct Run {
 impl Tables {
     pub fn new(design: &ModuleDesign, units: usize) -> Self {
         let (groups, cell_columns) = group_observations(design);
-        let level_columns: Vec<usize> =
-            (0..design.columns.len()).filter(|j| !cell_columns.contains(j)).collect();
-        let largest = |j: usize| {
-            design.columns[j].values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+        let (weibull, log_times) = match (&design.response, design.family) {
+            (Response::Duration { seconds, ended }, Family::Weibull) => (
+                Some(Weibull::new(seconds, ended)),
+                Some(seconds.iter().map(|time| time.ln()).collect::<Values>()),
+            ),
+            _ => (None, None),
         };
+        let columns: Vec<&Values> =
+            design.columns.iter().map(|column| &column.values).chain(&log_times).collect();
+        let level_columns: Vec<usize> =
+            (0..columns.len()).filter(|j| !cell_columns.contains(j)).collect();
+        let largest =
+            |j: usize| columns[j].iter().fold(0.0, |largest, value| value.abs().max(largest));
         let mut tables = Self {
             form: match design.response {
                 Response::Duration { .. } => Form::Exposure,
                 Response::Binary { .. } => Form::LogSum { base: 1.0 },
                 Response::Choice { .. } => Form::LogSum { base: 0.0 },
             },
-            terms: design.columns.len(),
-            statistic: statistic(design, units),
+            weibull,
+            terms: columns.len(),
+            statistic: statistic(design, &columns, units),
             cells: Vec::new(),
             level_columns: level_columns.iter().map(|&j| (j, largest(j))).collect(),
             chunks: Vec::new(),
         };
 
-        let mut numbering = LevelNumbering::new(design, &level_columns);
-        let mut runs = Vec::new();
+        let levels = level_columns.iter().map(|&j| columns[j]).collect();
+        let mut numbering = LevelNumbering::new(design.response.rows(), levels);
+        let (mut runs, mut cell_numbers) = (Vec::new(), FxHashMap::default());
         for group in groups {
-            let first_cell = tables.cells.len();
-            tables.cells.extend(
-                design.response.rows_of(group[0]).map(|row| cell(design, &cell_columns, row)),
-            );
-            let cells = first_cell..tables.cells.len();
+            let number = |row| {
+                let cell = cell(design, &cell_columns, row);
+                let key: Vec<_> = cell.iter().map(|&(i, x)| (i, x.to_bits())).collect();
+                *cell_numbers.entry(key).or_insert_with(|| {
+                    tables.cells.push(cell);
+                    tables.cells.len() as u32 - 1
+                })
+            };
+            let cells: Vec<u32> = design.response.rows_of(group[0]).map(number).collect();
             let new_run = || Run { cells: cells.clone(), levels: Vec::new(), exposure: Vec::new() };
             let mut run = new_run();
             for observation in group {
@@ -100,7 +116,8 @@ impl Tables {
                 let levels = design.response.rows_of(observation).map(|row| numbering.level(row));
                 match &design.response {
                     Response::Duration { seconds, .. } => {
-                        levels.for_each(|level| run.add_exposure(level, seconds[observation]))
+                        let exposure = if log_times.is_some() { 1.0 } else { seconds[observation] };
+                        levels.for_each(|level| run.add_exposure(level, exposure))
                     }
                     _ => run.levels.extend(levels),
                 }
@@ -127,7 +144,7 @@ impl Run {
 
 /// Numbers the distinct levels of the chunk that is being filled.
 struct LevelNumbering<'a> {
-    columns: Vec<&'a [f64]>,
+    columns: Vec<&'a Values>,
     /// For each row, a number that it shares with the rows of equal level.
     pattern: Vec<u32>,
     level_of_pattern: Vec<Option<u16>>,
@@ -136,9 +153,8 @@ struct LevelNumbering<'a> {
 }
 
 impl<'a> LevelNumbering<'a> {
-    fn new(design: &'a ModuleDesign, columns: &[usize]) -> Self {
-        let columns: Vec<&[f64]> = columns.iter().map(|&j| &design.columns[j].values[..]).collect();
-        let mut pattern = Partition::whole(design.response.rows());
+    fn new(rows: usize, columns: Vec<&'a Values>) -> Self {
+        let mut pattern = Partition::whole(rows);
         for values in &columns {
             pattern =
                 pattern.split(usize::MAX, |row| values[row].to_bits()).expect("there is no limit");
@@ -202,17 +218,27 @@ fn group_observations(design: &ModuleDesign) -> (Vec<Vec<usize>>, Vec<usize>) {
     let mut groups = Partition::whole(response.observations())
         .split(usize::MAX, units_of)
         .expect("there is no limit");
-    let limit = groups.parts.max(response.observations() / MIN_MEAN_RUN);
+    let limit = (2 * groups.parts).max(response.observations() / MIN_MEAN_RUN);
+    // Factors come first, as they would make the most columns of levels.
+    let numbered: Vec<(usize, &Column)> = design.columns.iter().enumerate().collect();
+    let mut candidates: Vec<_> = numbered.chunk_by(|a, b| a.1.shares_codes(b.1)).collect();
+    candidates.sort_by_key(|columns| std::cmp::Reverse(columns.len()));
     let mut cell_columns = Vec::new();
-    for (j, column) in design.columns.iter().enumerate() {
-        let values = Partition::whole(response.rows())
-            .split(MAX_CELL_VALUES, |row| column.values[row].to_bits());
-        let finer = values.and_then(|values| {
-            groups.split(limit, |observation| &values.part_of[response.rows_of(observation)])
-        });
+    for columns in candidates {
+        let finer = match &columns[0].1.values {
+            Values::Indicator { codes, .. } => {
+                groups.split(limit, |observation| &codes[response.rows_of(observation)])
+            }
+            Values::Numbers(numbers) => Partition::whole(response.rows())
+                .split(MAX_CELL_VALUES, |row| numbers[row].to_bits())
+                .and_then(|values| {
+                    groups
+                        .split(limit, |observation| &values.part_of[response.rows_of(observation)])
+                }),
+        };
         if let Some(finer) = finer {
             groups = finer;
-            cell_columns.push(j);
+            cell_columns.extend(columns.iter().map(|&(j, _)| j));
         }
     }
     let mut members = vec![Vec::new(); groups.parts];
@@ -232,18 +258,15 @@ fn cell(design: &ModuleDesign, columns: &[usize], row: usize) -> Vec<(usize, f64
 }
 
 /// Each parameter's covariate, summed over the rows where something happened.
-fn statistic(design: &ModuleDesign, units: usize) -> Vec<f64> {
+fn statistic(design: &ModuleDesign, columns: &[&Values], units: usize) -> Vec<f64> {
     let events: Vec<usize> = match &design.response {
         Response::Duration { ended: happened, .. } | Response::Binary { completed: happened } => {
             (0..happened.len()).filter(|&row| happened[row]).collect()
         }
         Response::Choice { chosen, .. } => chosen.clone(),
     };
-    let mut statistic: Vec<f64> = design
-        .columns
-        .iter()
-        .map(|column| events.iter().map(|&row| column.values[row]).sum())
-        .collect();
+    let mut statistic: Vec<f64> =
+        columns.iter().map(|values| events.iter().map(|&row| values[row]).sum()).collect();
     if let Some(unit) = &design.unit {
         statistic.resize(design.columns.len() + units, 0.0);
         events.iter().for_each(|&row| statistic[design.columns.len() + unit[row] as usize] += 1.0);

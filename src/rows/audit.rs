@@ -34,6 +34,8 @@ counts! {
         kept,
         /// The match's goals do not add up to its official score, so the game state is unknown.
         dropped_score_mismatch,
+        /// With `restarts = false`.
+        dropped_restart,
         dropped_other_formation,
         dropped_unknown_outcome,
         /// The passer is not named, or is not in the line-up.
@@ -58,6 +60,12 @@ pub struct Audit {
     pub matches: usize,
     #[serde(flatten)]
     pub counts: PassCounts,
+    /// Balls lost by other means than a pass, where all changes count.
+    pub other_losses: usize,
+    /// The opponents' failures that the team won in play, if it has rows of them.
+    pub turnovers: usize,
+    /// The rest: play stopped, the opponents kept the ball, or the winner is unknown.
+    pub turnovers_not_won_in_play: usize,
     /// For each match, in order.
     #[serde(skip)]
     pub by_match: Vec<(String, PassCounts)>,
@@ -84,12 +92,23 @@ impl fmt::Display for Audit {
             "dropped ",
             &[
                 (counts.dropped_score_mismatch, "in matches with a wrong score"),
+                (counts.dropped_restart, "restarts"),
                 (counts.dropped_unknown_outcome, "with no outcome"),
                 (counts.dropped_unknown_passer, "with no known passer"),
                 (counts.dropped_no_location, "with no location"),
             ],
         )?;
-        list("", &[(counts.receiver_unknown, "receivers unknown")])?;
+        list(
+            "",
+            &[
+                (counts.receiver_unknown, "receivers unknown"),
+                (self.other_losses, "other losses of the ball"),
+            ],
+        )?;
+        list(
+            "of the opponents' failures, ",
+            &[(self.turnovers, "won in play"), (self.turnovers_not_won_in_play, "not")],
+        )?;
         list(
             "inferred ",
             &[

@@ -1,10 +1,10 @@
 //! Who holds the ball, and for how long, by each clock.
 
-use super::Clock;
-use crate::events::{Event, Kind, PlayerIndex};
+use super::{Clock, Rules};
+use crate::events::{Event, Kind, PlayerIndex, Point};
 
 /// A longer silence in play means that events are missing, as during a replay.
-const MAX_SILENCE_S: f64 = 30.0;
+pub const MAX_SILENCE_S: f64 = 30.0;
 
 /// One player's time on the ball.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,6 +12,8 @@ pub struct Hold {
     pub player: PlayerIndex,
     /// The last event that shows him with the ball.
     pub event: usize,
+    /// Where he got the ball.
+    pub place: Option<Point>,
     pub seconds: f64,
     /// It ended in something other than a pass with a known outcome.
     pub censored: bool,
@@ -27,20 +29,24 @@ pub struct Timeline {
     pub unattributed_s: f64,
 }
 
-pub fn holds(events: &[Event], clock: Clock) -> Vec<Hold> {
-    match clock {
+pub fn holds(events: &[Event], rules: Rules) -> Vec<Hold> {
+    match rules.clock {
         Clock::InPlay => Timeline::of(events).holds,
-        Clock::TeamGap => team_gaps(events),
+        Clock::TeamGap => team_gaps(events, rules.restarts),
     }
 }
 
-fn team_gaps(events: &[Event]) -> Vec<Hold> {
+fn team_gaps(events: &[Event], restarts: bool) -> Vec<Hold> {
     let mut previous: [Option<&Event>; 2] = [None; 2];
-    let passes = events.iter().enumerate().filter(|(_, event)| event.kind == Kind::Pass);
+    let passes = events
+        .iter()
+        .enumerate()
+        .filter(|(_, event)| event.kind == Kind::Pass && (restarts || event.restart.is_none()));
     let gaps = passes.filter_map(|(event, pass)| {
         let before = previous[pass.side].replace(pass).filter(|one| one.period == pass.period)?;
         let player = pass.player.filter(|_| pass.success.is_some())?;
-        Some(Hold { player, event, seconds: pass.seconds - before.seconds, censored: false })
+        let seconds = pass.seconds - before.seconds;
+        Some(Hold { player, event, place: pass.start, seconds, censored: false })
     });
     gaps.collect()
 }
@@ -67,9 +73,10 @@ impl Timeline {
 enum Ball {
     Dead,
     Loose,
-    /// With a player, who was last seen with it at this event and time.
+    /// With a player, who got it at this place and was last seen with it at this event and time.
     Held {
         player: PlayerIndex,
+        place: Option<Point>,
         event: usize,
         seen_s: f64,
     },
@@ -106,9 +113,9 @@ impl Stopwatch {
                 }
                 self.stop_play(now);
             }
-            Kind::BallOut | Kind::Offside | Kind::OwnGoal => self.stop_play(now),
+            kind if kind.stops_play() => self.stop_play(now),
             kind if kind.is_contest() => {
-                if let Ball::Held { player, event: last, seen_s } = &mut self.ball
+                if let Ball::Held { player, event: last, seen_s, .. } = &mut self.ball
                     && event.player == Some(*player)
                 {
                     (*last, *seen_s) = (index, now);
@@ -126,12 +133,18 @@ impl Stopwatch {
     fn act(&mut self, index: usize, event: &Event) {
         let now = event.seconds;
         let was_dead = self.ball == Ball::Dead;
-        if !matches!(self.ball, Ball::Held { player, .. } if Some(player) == event.player) {
-            self.lose_sight();
-            self.book(if was_dead { now } else { self.touched_s });
-        }
-        let held_by = |player| Ball::Held { player, event: index, seen_s: now };
-        self.ball = event.player.map_or(Ball::Loose, held_by);
+        let place = match self.ball {
+            Ball::Held { player, place, .. } if Some(player) == event.player => {
+                place.or(event.start)
+            }
+            _ => {
+                self.lose_sight();
+                self.book(if was_dead { now } else { self.touched_s });
+                event.start
+            }
+        };
+        let held_by = |player, place| Ball::Held { player, place, event: index, seen_s: now };
+        self.ball = event.player.map_or(Ball::Loose, |player| held_by(player, place));
         match event.kind {
             Kind::Pass if event.success.is_some() && !was_dead => self.end_hold(false),
             Kind::Pass | Kind::Shot | Kind::Clearance => self.lose_sight(),
@@ -141,7 +154,7 @@ impl Stopwatch {
         if event.goal_for().is_some() {
             self.ball = Ball::Dead;
         } else if let Some(receiver) = event.receiver {
-            self.ball = held_by(receiver);
+            self.ball = held_by(receiver, event.end);
         }
     }
 
@@ -151,11 +164,9 @@ impl Stopwatch {
     }
 
     fn end_hold(&mut self, censored: bool) {
-        if let Ball::Held { player, event, seen_s } = self.ball {
+        if let Ball::Held { player, place, event, seen_s } = self.ball {
             let seconds = seen_s - self.booked_s;
-            if seconds > 0.0 || !censored {
-                self.timeline.holds.push(Hold { player, event, seconds, censored });
-            }
+            self.timeline.holds.push(Hold { player, event, place, seconds, censored });
             (self.ball, self.booked_s) = (Ball::Loose, seen_s);
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 use super::MAX_ON_PITCH;
-use crate::events::{Formation, Position, Stint};
+use crate::events::{Formation, Position};
 
 /// Steps between a formation's slots, in the order of its positions.
 type Steps = [[u8; MAX_ON_PITCH]; MAX_ON_PITCH];
@@ -30,11 +30,14 @@ impl Graphs {
         Ok(Self(graphs))
     }
 
-    /// Steps between a stint's players. A path may go through the slot of a player who is sent off.
-    pub fn distances(&self, stint: &Stint) -> Vec<Vec<u8>> {
-        let steps = &self.0[&*stint.formation.name];
-        let slots =
-            || stint.players.iter().filter_map(|&(position, _)| slot_of(stint.formation, position));
+    /// Steps between some positions. A path may go through the slot of a player who is sent off.
+    pub fn distances(
+        &self,
+        formation: &Formation,
+        positions: impl Iterator<Item = Position> + Clone,
+    ) -> Vec<Vec<u8>> {
+        let steps = &self.0[&*formation.name];
+        let slots = || positions.clone().filter_map(|position| slot_of(formation, position));
         slots().map(|from| slots().map(|to| steps[from][to]).collect()).collect()
     }
 }

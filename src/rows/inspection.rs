@@ -48,7 +48,7 @@ impl Inspection {
     pub fn new(season: &Season, selection: &Selection, progress: &Progress) -> Result<Self> {
         let outings = selection.teams(&season.matches, progress)?;
         let teams: Vec<TeamRows> =
-            outings.iter().map(|one| selection.team_rows(one, Clock::InPlay)).collect();
+            outings.iter().map(|one| selection.team_rows(one, Clock::InPlay.into())).collect();
         let matches = selection.matches(&season.matches, progress)?;
         let attempts: Vec<Attempt> = outings
             .iter()

@@ -1,22 +1,35 @@
-//! One team's observations: spells on the ball and passes, each with who was on the pitch.
+//! One team's observations: spells on the ball, passes and balls won, each with who was on the pitch.
 
 mod audit;
+mod circumstances;
 mod clock;
+mod failures;
 mod graph;
+mod history;
 mod inspection;
+mod locations;
+mod observations;
 mod select;
 mod team;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::config::DataConfig;
-use crate::events::{self, InputFile, Point};
+use crate::config::{Config, DataConfig, Effects, Pooling};
+use crate::events::{self, InputFile, Match, Season};
 use crate::progress::Progress;
 pub use audit::{Audit, PassCounts};
 pub use clock::{Hold, Timeline};
+pub use graph::Graphs;
+pub use history::{Links, PairCounts};
 pub use inspection::Inspection;
+pub use observations::{
+    Holder, Lineup, MAX_ON_PITCH, MatchFacts, Moment, Pass, Places, Spell, TeamRows, Turnover,
+};
 pub use select::Selection;
+
+/// The name of the one fit of all teams.
+pub const LEAGUE: &str = "league";
 
 /// What a holding time measures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,79 +42,85 @@ pub enum Clock {
     TeamGap,
 }
 
-pub const MAX_ON_PITCH: usize = 11;
-
-/// Who is on the pitch, in which positions.
-#[derive(Clone, Debug)]
-pub struct Lineup {
-    /// For each player on the pitch, an index into [`TeamRows::positions`]. No two are the same.
-    pub positions: Vec<usize>,
-    /// Steps between those players in their formation's neighbour graph.
-    pub graph_distance: Vec<Vec<u8>>,
+/// What counts as a change of control.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Changes {
+    #[default]
+    Passes,
+    /// Also tackles, miscontrols, shots and whatever else hands the ball over, as failures.
+    All,
 }
 
-/// Who has the ball, and in what circumstances.
+/// How events become rows.
 #[derive(Clone, Copy, Debug)]
-pub struct Holder {
-    /// Counts the team's matches from 0, in the order of play.
-    pub match_index: usize,
-    /// Index into [`TeamRows::lineups`].
-    pub lineup: usize,
-    /// Index into that line-up's players.
-    pub slot: usize,
-    /// The team's goals minus its opponent's, before the action.
-    pub goal_difference: i32,
-}
-
-#[derive(Clone, Debug)]
-pub struct Spell {
-    pub holder: Holder,
-    /// Finite, and 0 where it is below the provider's resolution.
-    pub seconds: f64,
-    /// The spell ended in something other than a pass.
-    pub censored: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Pass {
-    pub holder: Holder,
-    pub start: Point,
-    pub end: Point,
-    pub air: bool,
-    pub success: bool,
-    /// The slot of a successful pass's receiver, where known. Never the passer's.
-    pub receiver: Option<usize>,
-    /// Each slot's earlier receptions in this match, before any filter.
-    pub received_in_match: [u32; MAX_ON_PITCH],
-    /// Each slot's earlier receptions in all the matches read, before any filter.
-    pub received_in_season: [u32; MAX_ON_PITCH],
-}
-
-#[derive(Clone, Debug)]
-pub struct TeamRows {
-    pub team: String,
-    /// The formation that the rows were filtered to, if any.
-    pub formation: Option<String>,
+pub struct Rules {
     pub clock: Clock,
-    /// Names of the positions that occur in `lineups`, from goalkeeper to striker.
-    pub positions: Vec<String>,
-    pub lineups: Vec<Lineup>,
-    pub spells: Vec<Spell>,
-    pub passes: Vec<Pass>,
-    pub audit: Audit,
+    pub changes: Changes,
+    /// Whether restarts count as passes.
+    pub restarts: bool,
+    /// Whether to make rows of the balls that the team wins.
+    pub turnovers: bool,
 }
 
-/// The rows of every selected team, and the files that they came from.
+/// The paper's rows, by this clock.
+impl From<Clock> for Rules {
+    fn from(clock: Clock) -> Self {
+        Self { clock, changes: Changes::Passes, restarts: true, turnovers: false }
+    }
+}
+
+/// The rows of every selected team, and the matches and files that they came from.
 #[derive(Clone, Debug)]
 pub struct Dataset {
     pub teams: Vec<TeamRows>,
+    /// The matches of those teams, in the order of play.
+    pub matches: Vec<Match>,
     pub inputs: Vec<InputFile>,
 }
 
+impl Dataset {
+    /// Reads the config's data, and makes the rows that its model needs.
+    pub fn read(config: &Config, progress: &Progress) -> Result<Self> {
+        load(&selecting(config), config.model.rules(), progress)
+    }
+
+    /// The same for matches that are already read.
+    pub fn of(season: Season, config: &Config, progress: &Progress) -> Result<Self> {
+        Self::select(season, &Selection::new(&selecting(config))?, config.model.rules(), progress)
+    }
+
+    fn select(
+        season: Season,
+        selection: &Selection,
+        rules: Rules,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let Season { mut matches, mut inputs, .. } = season;
+        let teams = selection.rows(&matches, rules, progress)?;
+        let is_selected = |name: &str| teams.iter().any(|rows| rows.team == name);
+        matches.retain(|game| game.teams.iter().any(|team| is_selected(&team.name)));
+        inputs.extend(selection.input());
+        Ok(Self { teams, matches, inputs })
+    }
+
+    /// The name of each fit that the config asks for, and its teams.
+    pub fn fits(&self, config: &Config) -> Vec<(&str, &[TeamRows])> {
+        match config.model.pooling {
+            Pooling::League => vec![(LEAGUE, &self.teams)],
+            Pooling::Team => self.teams.chunks(1).map(|one| (&*one[0].team, one)).collect(),
+        }
+    }
+}
+
+/// The `[data]` table, with the default that depends on the model: players are compared across formations.
+fn selecting(config: &Config) -> DataConfig {
+    let any = (config.model.effects == Effects::Player).then(|| "any".to_owned());
+    DataConfig { formation: config.data.formation.clone().or(any), ..config.data.clone() }
+}
+
 /// Reads the data and makes the rows of the selected teams.
-pub fn load(data: &DataConfig, clock: Clock, progress: &Progress) -> Result<Dataset> {
+pub fn load(data: &DataConfig, rules: impl Into<Rules>, progress: &Progress) -> Result<Dataset> {
     let selection = Selection::new(data)?;
-    let season = events::read(data, progress)?;
-    let teams = selection.rows(&season.matches, clock, progress)?;
-    Ok(Dataset { teams, inputs: season.inputs })
+    Dataset::select(events::read(data, progress)?, &selection, rules.into(), progress)
 }

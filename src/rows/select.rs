@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
-use super::graph::Graphs;
+use super::locations::Locations;
 use super::team::{Outing, team_rows};
-use super::{Clock, TeamRows};
+use super::{Graphs, Rules, TeamRows};
 use crate::config::DataConfig;
-use crate::events::{Formation, Kind, Match};
+use crate::events::{Formation, InputFile, Kind, Match};
 use crate::lookup::{fold, help_for_unknown};
 use crate::progress::Progress;
 
@@ -29,6 +29,7 @@ pub struct Selection {
     teams: Vec<String>,
     filter: FormationFilter,
     graphs: Graphs,
+    locations: Option<Locations>,
 }
 
 impl Selection {
@@ -40,19 +41,30 @@ impl Selection {
                 Formation::named(label).map_err(|error| anyhow::anyhow!("{error}, or any"))?,
             ),
         };
-        Ok(Self { teams: data.teams.clone(), filter, graphs: Graphs::new(&data.graphs)? })
+        Ok(Self {
+            teams: data.teams.clone(),
+            filter,
+            graphs: Graphs::new(&data.graphs)?,
+            locations: data.locations.as_deref().map(Locations::read).transpose()?,
+        })
+    }
+
+    /// The table of locations, for the record of a run.
+    pub(super) fn input(&self) -> Option<InputFile> {
+        self.locations.as_ref().map(|table| table.input.clone())
     }
 
     /// The rows of each selected team, in the order asked for, or else by name.
     pub fn rows(
         &self,
         matches: &[Match],
-        clock: Clock,
+        rules: impl Into<Rules>,
         progress: &Progress,
     ) -> Result<Vec<TeamRows>> {
+        let rules = rules.into();
         let teams = self.teams(matches, progress)?;
         let all: Vec<TeamRows> =
-            teams.par_iter().map(|outings| self.team_rows(outings, clock)).collect();
+            teams.par_iter().map(|outings| self.team_rows(outings, rules)).collect();
         for game in matches.iter().filter(|game| !game.score_is_sound()) {
             if all.iter().any(|rows| game.teams.iter().any(|team| team.name == rows.team)) {
                 progress.warn(&format!(
@@ -92,13 +104,13 @@ impl Selection {
         Ok(matches.iter().filter(is_selected).collect())
     }
 
-    pub(super) fn team_rows(&self, outings: &[Outing], clock: Clock) -> TeamRows {
+    pub(super) fn team_rows(&self, outings: &[Outing], rules: Rules) -> TeamRows {
         let formation = match self.filter {
             FormationFilter::MostUsed => passes_by_formation(outings).first().map(|one| one.0),
             FormationFilter::Any => None,
             FormationFilter::Only(formation) => Some(formation),
         };
-        team_rows(outings, formation, clock, &self.graphs)
+        team_rows(outings, formation, rules, &self.graphs, self.locations.as_ref())
     }
 
     /// Each selected team's matches.

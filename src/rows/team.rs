@@ -2,9 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::graph::Graphs;
-use super::{Audit, Clock, Holder, Lineup, MAX_ON_PITCH, Pass, PassCounts, Spell, TeamRows, clock};
-use crate::events::{Formation, Kind, Match, PlayerIndex, Position, Side, Stint};
+use super::circumstances::Circumstances;
+use super::failures::{self, Failure};
+use super::locations::Locations;
+use super::{
+    Audit, Changes, Graphs, Lineup, MAX_ON_PITCH, MatchFacts, PairCounts, Pass, PassCounts, Rules,
+    Spell, TeamRows, Turnover, clock,
+};
+use crate::events::{Formation, Kind, Match, Player, PlayerIndex, Point, Position, Side, Stint};
+use crate::lookup::fold;
 
 /// A team's part in one match.
 #[derive(Clone, Copy)]
@@ -17,133 +23,227 @@ pub struct Outing<'a> {
 pub fn team_rows(
     outings: &[Outing],
     formation: Option<&'static Formation>,
-    clock: Clock,
+    rules: Rules,
     graphs: &Graphs,
+    locations: Option<&Locations>,
 ) -> TeamRows {
-    let mut builder = Builder { formation, clock, ..Builder::default() };
-    for (match_index, &outing) in outings.iter().enumerate() {
-        builder.add(match_index, outing);
-    }
-    let Builder { stints, spells, passes, audit, .. } = builder;
-    let positions_of = |stint: &Stint| stint.players.iter().map(|one| one.0).collect::<Vec<_>>();
-    let positions: BTreeSet<Position> =
-        stints.iter().flat_map(|stint| positions_of(stint)).collect();
-    let lineup = |stint: &&Stint| Lineup {
-        positions: positions_of(stint)
-            .iter()
-            .map(|position| positions.range(..position).count())
-            .collect(),
-        graph_distance: graphs.distances(stint),
-    };
-    TeamRows {
+    let rows = TeamRows {
         team: outings[0].game.teams[outings[0].side].name.clone(),
         formation: formation.map(|formation| formation.name.clone()),
-        clock,
-        lineups: stints.iter().map(lineup).collect(),
-        positions: positions.iter().map(|position| position.name().to_owned()).collect(),
-        spells,
-        passes,
-        audit,
+        clock: rules.clock,
+        positions: Vec::new(),
+        players: Vec::new(),
+        matches: Vec::new(),
+        lineups: Vec::new(),
+        spells: Vec::new(),
+        passes: Vec::new(),
+        turnovers: Vec::new(),
+        audit: Audit::default(),
+    };
+    let mut builder =
+        Builder { formation, rules, locations, stints: Vec::new(), received: HashMap::new(), rows };
+    outings.iter().for_each(|&outing| builder.add(outing));
+    let Builder { stints, mut rows, .. } = builder;
+
+    let positions: BTreeSet<Position> =
+        stints.iter().flat_map(|(_, stint)| &stint.players).map(|one| one.0).collect();
+    rows.positions = positions.iter().map(|position| position.name().to_owned()).collect();
+    let mut squad: Vec<&Player> = Vec::new();
+    for (game, stint) in stints {
+        let numbered = stint.players.iter().map(|&(position, player)| {
+            let player = &game.players[player];
+            let known = squad.iter().position(|other| other.id == player.id);
+            let number = known.unwrap_or(squad.len());
+            squad.extend(known.is_none().then_some(player));
+            (position, number)
+        });
+        let slots: Vec<_> = numbered.collect();
+        rows.lineups.push(Lineup::new(stint.formation, &slots, &rows.positions, graphs));
+    }
+    let folded: Vec<String> = squad.iter().map(|player| fold(&player.name)).collect();
+    let distinct_name = |(player, name): (&&Player, &String)| match folded
+        .iter()
+        .filter(|&other| other == name)
+        .count()
+    {
+        1 => player.name.clone(),
+        _ => format!("{} ({})", player.name, player.id),
+    };
+    rows.players = squad.iter().zip(&folded).map(distinct_name).collect();
+    rows
+}
+
+impl Lineup {
+    /// `slots` has positions of `formation`, each with its player. `positions` names them all.
+    pub fn new(
+        formation: &'static Formation,
+        slots: &[(Position, usize)],
+        positions: &[String],
+        graphs: &Graphs,
+    ) -> Self {
+        let taken = || slots.iter().map(|slot| slot.0);
+        let number = |position: Position| positions.iter().position(|name| name == position.name());
+        Self {
+            formation,
+            positions: taken().filter_map(number).collect(),
+            players: slots.iter().map(|slot| slot.1).collect(),
+            places: taken().map(|position| formation.slots[&position].into()).collect(),
+            graph_distance: graphs.distances(formation, taken()),
+        }
     }
 }
 
-#[derive(Default)]
 struct Builder<'a> {
     formation: Option<&'static Formation>,
-    clock: Clock,
+    rules: Rules,
+    locations: Option<&'a Locations>,
     /// The stints that pass the filter, which become the line-ups.
-    stints: Vec<&'a Stint>,
-    spells: Vec<Spell>,
-    passes: Vec<Pass>,
-    audit: Audit,
+    stints: Vec<(&'a Match, &'a Stint)>,
     /// Receptions in earlier matches, by player id.
     received: HashMap<&'a str, u32>,
+    rows: TeamRows,
 }
 
-/// Says who a player is, in the rows' terms, at each event of one match.
-struct Circumstances<'a> {
-    outing: Outing<'a>,
-    match_index: usize,
-    /// For each stint, its line-up, unless it is filtered out.
-    lineups: Vec<Option<usize>>,
-    /// The event and the worth, +1 or −1, of each goal.
-    goals: Vec<(usize, i32)>,
+/// What each player of a match has done so far.
+struct Tally {
+    received_in_match: Vec<u32>,
+    received_in_season: Vec<u32>,
+    pairs: PairCounts,
 }
 
-impl<'a> Circumstances<'a> {
-    fn stint(&self, event: usize) -> Option<(usize, &'a Stint)> {
-        let Outing { game, side } = self.outing;
-        let stint = game.stint_at(side, event);
-        Some((self.lineups[stint]?, &game.stints[side][stint]))
-    }
-
-    fn holder(&self, event: usize, player: PlayerIndex) -> Option<Holder> {
-        let (lineup, stint) = self.stint(event)?;
-        let earlier_goals = self.goals.iter().filter(|goal| goal.0 < event);
-        Some(Holder {
-            match_index: self.match_index,
-            lineup,
-            slot: stint.slot_of(player)?,
-            goal_difference: earlier_goals.map(|goal| goal.1).sum(),
-        })
-    }
+fn by_slot(stint: &Stint, counts: &[u32]) -> [u32; MAX_ON_PITCH] {
+    std::array::from_fn(|slot| stint.players.get(slot).map_or(0, |one| counts[one.1]))
 }
 
 impl<'a> Builder<'a> {
-    fn add(&mut self, match_index: usize, outing @ Outing { game, side }: Outing<'a>) {
+    fn add(&mut self, outing @ Outing { game, side }: Outing<'a>) {
         let is_sound = game.score_is_sound();
         let lineups = game.stints[side].iter().map(|stint| {
             (is_sound && self.formation.is_none_or(|wanted| wanted == stint.formation)).then(|| {
-                self.stints.push(stint);
+                self.stints.push((game, stint));
                 self.stints.len() - 1
             })
         });
-        let goals = game.events.iter().enumerate().filter_map(|(index, event)| {
-            event.goal_for().map(|scorer| (index, if scorer == side { 1 } else { -1 }))
+        let at =
+            Circumstances::new(outing, self.rows.matches.len(), lineups.collect(), self.locations);
+        self.rows.matches.push(MatchFacts {
+            id: game.id.clone(),
+            home: game.home_known.then_some(side == 0),
+            extras: game.extras.clone(),
         });
-        let at = Circumstances {
-            outing,
-            match_index,
-            lineups: lineups.collect(),
-            goals: goals.collect(),
-        };
 
-        self.spells.extend(clock::holds(&game.events, self.clock).iter().filter_map(|hold| {
-            let holder = at.holder(hold.event, hold.player)?;
-            Some(Spell { holder, seconds: hold.seconds, censored: hold.censored })
+        let holds = clock::holds(&game.events, self.rules);
+        let timed = holds.iter().filter(|hold| hold.seconds > 0.0 || !hold.censored);
+        self.rows.spells.extend(timed.filter_map(|hold| {
+            let holder = at.holder(hold.event, hold.player, hold.place)?;
+            let is_change = self.rules.changes == Changes::All && failures::hands_over(game, hold);
+            Some(Spell { holder, seconds: hold.seconds, censored: hold.censored && !is_change })
         }));
 
-        let earlier = game.players.iter().map(|player| self.received.get(&*player.id).copied());
-        let mut received: Vec<[u32; 2]> =
-            earlier.map(|earlier| [0, earlier.unwrap_or(0)]).collect();
-        let mut counts = PassCounts::default();
+        let mut failures = failures::failures(game, &holds, self.rules.changes);
+        failures.retain(|one| {
+            self.rules.restarts || !one.is_pass || game.events[one.event].restart.is_none()
+        });
+        let (own, opponents): (Vec<_>, Vec<_>) =
+            failures.into_iter().partition(|failure| game.players[failure.loser].side == side);
+        self.add_passes(&at, &own);
+        if self.rules.turnovers {
+            self.add_turnovers(&at, &opponents);
+        }
+    }
+
+    fn add_passes(&mut self, at: &Circumstances<'a>, failures: &[Failure]) {
+        let Outing { game, side } = at.outing;
+        let earlier = |player: &Player| self.received.get(&*player.id).copied().unwrap_or(0);
+        let mut tally = Tally {
+            received_in_match: vec![0; game.players.len()],
+            received_in_season: game.players.iter().map(earlier).collect(),
+            pairs: PairCounts::new(game.players.len()),
+        };
+        let (mut counts, is_sound) = (PassCounts::default(), game.score_is_sound());
+        let mut losses = failures.iter().filter(|failure| !failure.is_pass).peekable();
         for (index, event) in game.events.iter().enumerate() {
-            if event.side != side || event.kind != Kind::Pass {
-                continue;
+            if event.restart.is_some() || (event.side != side && event.kind.is_on_the_ball()) {
+                tally.pairs.interrupt();
             }
-            counts.passes += 1;
-            if is_sound {
-                self.passes.extend(pass_row(&at, index, &received, &mut counts));
-            } else {
-                counts.dropped_score_mismatch += 1;
+            if event.side == side && event.kind == Kind::Pass {
+                counts.passes += 1;
+                if !is_sound {
+                    counts.dropped_score_mismatch += 1;
+                } else if event.restart.is_some() && !self.rules.restarts {
+                    counts.dropped_restart += 1;
+                } else {
+                    self.rows.passes.extend(pass_row(at, index, &tally, &mut counts));
+                }
+                tally.pairs.interrupt();
+                if let Some(receiver) = event.receiver {
+                    tally.received_in_match[receiver] += 1;
+                    tally.received_in_season[receiver] += 1;
+                    event.player.inspect(|&passer| tally.pairs.record(passer, receiver));
+                }
             }
-            if let Some(receiver) = event.receiver {
-                received[receiver] = received[receiver].map(|count| count + 1);
+            while let Some(loss) = losses.next_if(|loss| loss.event == index) {
+                let row = failed_row(at, index, loss.loser, loss.place, &tally);
+                self.rows.audit.other_losses += usize::from(row.is_some());
+                self.rows.passes.extend(row);
             }
         }
-        let squad = game.players.iter().zip(received).filter(|(player, _)| player.side == side);
-        self.received.extend(squad.map(|(player, [_, in_season])| (&*player.id, in_season)));
-        self.audit.matches += 1;
-        self.audit.counts += counts;
-        self.audit.by_match.push((game.id.clone(), counts));
+        let squad = game.players.iter().zip(tally.received_in_season);
+        let squad = squad.filter(|(player, _)| player.side == side);
+        self.received.extend(squad.map(|(player, in_season)| (&*player.id, in_season)));
+        self.rows.audit.matches += 1;
+        self.rows.audit.counts += counts;
+        self.rows.audit.by_match.push((game.id.clone(), counts));
+    }
+
+    fn add_turnovers(&mut self, at: &Circumstances<'a>, failures: &[Failure]) {
+        let game = at.outing.game;
+        let mut won = vec![0; game.players.len()];
+        for failure in failures {
+            let winner = failures::winner(game, failure);
+            if let Some(stint) = at.stint(failure.event) {
+                let place = failure.place.map(Point::rotated);
+                match winner.and_then(|winner| at.holder(failure.event, winner, place)) {
+                    Some(holder) => {
+                        self.rows.audit.turnovers += 1;
+                        self.rows.turnovers.push(Turnover {
+                            holder,
+                            loser: at.place(failure.event, failure.loser).map(Point::rotated),
+                            won_in_match: by_slot(stint, &won),
+                            places: at.places(failure.event, stint),
+                        });
+                    }
+                    None => self.rows.audit.turnovers_not_won_in_play += 1,
+                }
+            }
+            winner.inspect(|&winner| won[winner] += 1);
+        }
     }
 }
 
-/// `received` holds each player's receptions so far, in the match and in the season.
+/// The row of an action that loses the ball on the spot.
+fn failed_row(
+    at: &Circumstances,
+    event: usize,
+    player: PlayerIndex,
+    place: Option<Point>,
+    tally: &Tally,
+) -> Option<Pass> {
+    let stint = at.stint(event)?;
+    Some(Pass {
+        holder: at.holder(event, player, place)?,
+        received_in_match: by_slot(stint, &tally.received_in_match),
+        received_in_season: by_slot(stint, &tally.received_in_season),
+        links: tally.pairs.links(player, stint.players.iter().map(|one| one.1)),
+        places: at.places(event, stint),
+        ..Pass::default()
+    })
+}
+
 fn pass_row(
     at: &Circumstances,
     index: usize,
-    received: &[[u32; 2]],
+    tally: &Tally,
     counts: &mut PassCounts,
 ) -> Option<Pass> {
     fn or_count<T>(value: Option<T>, reason: &mut usize) -> Option<T> {
@@ -152,10 +252,10 @@ fn pass_row(
     }
     let game = at.outing.game;
     let event = &game.events[index];
-    let (_, stint) = or_count(at.stint(index), &mut counts.dropped_other_formation)?;
+    let stint = or_count(at.stint(index), &mut counts.dropped_other_formation)?;
     let success = or_count(event.success, &mut counts.dropped_unknown_outcome)?;
-    let holder = event.player.and_then(|player| at.holder(index, player));
-    let holder = or_count(holder, &mut counts.dropped_unknown_passer)?;
+    let row = event.player.and_then(|player| failed_row(at, index, player, event.start, tally));
+    let row = or_count(row, &mut counts.dropped_unknown_passer)?;
     let (start, end) =
         or_count(event.start.zip(game.end_of_pass(index)), &mut counts.dropped_no_location)?;
     let receiver = event.receiver.and_then(|receiver| stint.slot_of(receiver));
@@ -171,19 +271,5 @@ fn pass_row(
         inferred_end: event.end.is_none().into(),
         ..PassCounts::default()
     };
-    let [received_in_match, received_in_season] = [0, 1].map(|span| {
-        std::array::from_fn::<_, MAX_ON_PITCH, _>(|slot| {
-            stint.players.get(slot).map_or(0, |one| received[one.1][span])
-        })
-    });
-    Some(Pass {
-        holder,
-        start,
-        end,
-        air: event.air,
-        success,
-        receiver,
-        received_in_match,
-        received_in_season,
-    })
+    Some(Pass { start, end, air: event.air, success, receiver, ..row })
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use rand::{SeedableRng, rngs::ChaCha8Rng};
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -120,8 +120,9 @@ pub fn sample(
     bar: &ProgressBar,
 ) -> Result<Run> {
     let proposal = &Proposal::new(approximation);
+    let run_nuts = || nuts::run(density, &|rng| proposal.draw(rng).point, request, bar);
     if request.method == Method::Nuts {
-        return nuts::run(density, proposal, request, bar);
+        return run_nuts();
     }
     let acceptance = blocks::pilot_acceptance(density, proposal, request.seed)?;
     let fallback = if request.method == Method::Auto && acceptance < MIN_ACCEPTANCE {
@@ -133,9 +134,16 @@ pub fn sample(
         }
         "the posterior has heavier tails than the proposals of blocks".to_owned()
     };
-    let mut run = nuts::run(density, proposal, request, bar)?;
+    let mut run = run_nuts()?;
     run.health.fallback = Some(fallback);
     Ok(run)
+}
+
+/// `nuts` on a density that has no approximation, from Stan's own starting points.
+pub fn sample_unaided(density: &dyn Density, request: &Request, bar: &ProgressBar) -> Result<Run> {
+    let start =
+        |rng: &mut ChaCha8Rng| (0..density.dim()).map(|_| rng.random_range(-2.0..2.0)).collect();
+    nuts::run(density, &start, request, bar)
 }
 
 impl Run {

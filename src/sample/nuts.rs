@@ -8,12 +8,16 @@ use indicatif::ProgressBar;
 use nuts_rs::{
     Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings,
 };
+use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::{Chain, Density, Health, Proposal, Request, Run, random_stream};
+use super::{Chain, Density, Health, Request, Run, random_stream};
 
 /// A chain starts at the densest of this many proposals, and so never far up a steep wall.
 const STARTING_POINTS: usize = 4;
+
+/// Draws a point to start from.
+pub(super) type Start<'a> = dyn Fn(&mut ChaCha8Rng) -> Vec<f64> + Sync + 'a;
 
 struct Target<'a>(&'a dyn Density);
 
@@ -63,14 +67,13 @@ impl CpuLogpFunc for Target<'_> {
 /// A chain and its number of divergences.
 fn run_chain(
     density: &dyn Density,
-    proposal: &Proposal,
+    start: &Start,
     request: &Request,
     index: usize,
     bar: &ProgressBar,
 ) -> Result<(Chain, usize)> {
     let mut rng = random_stream(request.seed, index + 1);
-    let starts: Vec<Vec<f64>> =
-        (0..STARTING_POINTS).map(|_| proposal.draw(&mut rng).point).collect();
+    let starts: Vec<Vec<f64>> = (0..STARTING_POINTS).map(|_| start(&mut rng)).collect();
     let heights = density
         .log_densities(&starts)
         .into_iter()
@@ -108,7 +111,7 @@ fn run_chain(
 
 pub(super) fn run(
     density: &dyn Density,
-    proposal: &Proposal,
+    start: &Start,
     request: &Request,
     bar: &ProgressBar,
 ) -> Result<Run> {
@@ -116,7 +119,7 @@ pub(super) fn run(
     bar.set_length((request.chains * (request.warmup + request.draws)) as u64);
     let runs = (0..request.chains)
         .into_par_iter()
-        .map(|index| run_chain(density, proposal, request, index, bar));
+        .map(|index| run_chain(density, start, request, index, bar));
     let (chains, divergences): (Vec<Chain>, Vec<usize>) = runs.collect::<Result<_>>()?;
     Ok(Run {
         chains,

@@ -16,4 +16,4 @@ pub use install::install;
 #[cfg(feature = "bridgestan")]
 pub use library::Library;
 pub use locate::{CmdStan, HOW_TO_GET_CMDSTAN, cache_folder};
-pub use program::program;
+pub use program::{program, program_from};

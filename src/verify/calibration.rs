@@ -39,7 +39,9 @@ pub fn calibration_design(passes: usize) -> Result<Design> {
     let columns = design.modules.iter_mut().flat_map(|module| &mut module.columns);
     let large =
         columns.filter(|column| ["length", "passes_received"].contains(&column.term.as_str()));
-    large.flat_map(|column| &mut column.values).for_each(|value| *value /= 20.0);
+    large.for_each(|column| {
+        column.values = column.values.iter().map(|value| value / 20.0).collect()
+    });
     Ok(design)
 }
 

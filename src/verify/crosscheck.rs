@@ -80,7 +80,9 @@ pub fn crosscheck(
         )?;
         model.fit(&config, progress)
     };
-    let (reference, quantities) = (fit(Engine::Cmdstan, Method::Nuts)?, model.design.quantities());
+    let reference = fit(Engine::Cmdstan, Method::Nuts)?;
+    let quantities: Vec<Quantity> =
+        reference.summary.estimates.iter().map(|one| one.quantity.clone()).collect();
     let mut comparisons = Vec::new();
     for &engine in engines {
         for &method in methods {

@@ -79,28 +79,22 @@ impl Probe {
         Ok(stan.iter().enumerate().map(disagreement).collect())
     }
 
-    #[cfg(feature = "bridgestan")]
     fn ask_stan(
         &self,
         compiler: &Compiler,
         program: &str,
         data: &str,
     ) -> Result<Vec<(f64, Vec<f64>)>> {
-        let library = crate::stan::Library::load(&compiler.library(program)?, data, 0)?;
-        ensure!(
-            library.dim() == self.points[0].len(),
-            "Stan's program has other parameters than the native engine"
-        );
-        Ok(gradients(&library, &self.points))
-    }
-
-    #[cfg(not(feature = "bridgestan"))]
-    fn ask_stan(
-        &self,
-        compiler: &Compiler,
-        program: &str,
-        data: &str,
-    ) -> Result<Vec<(f64, Vec<f64>)>> {
+        #[cfg(feature = "bridgestan")]
+        {
+            let library = crate::stan::Library::load(&compiler.library(program)?, data, 0)?;
+            ensure!(
+                library.dim() == self.points[0].len(),
+                "Stan's program has other parameters than the native engine"
+            );
+            Ok(gradients(&library, &self.points))
+        }
+        #[cfg(not(feature = "bridgestan"))]
         crate::stan::Executable::new(compiler.executable(program)?, data)?.gradients(&self.points)
     }
 

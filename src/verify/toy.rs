@@ -2,8 +2,10 @@
 
 use rand::{Rng, RngExt};
 
-use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
-use crate::rows::{Audit, Clock, Holder, Lineup, MAX_ON_PITCH, Pass, Spell, TeamRows};
+use crate::events::{Formation, PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+use crate::rows::{
+    Audit, Clock, Holder, Lineup, MAX_ON_PITCH, MatchFacts, Moment, Pass, Spell, TeamRows, Turnover,
+};
 use crate::sample::random_stream;
 
 /// A 4-4-2 on a grid: each position's name, line and lane. Distances are steps of a chess king.
@@ -29,17 +31,29 @@ pub fn toy_rows(passes: usize, seed: u32) -> TeamRows {
     let distances = |&(_, line, lane): &(&str, u8, u8)| {
         GRID.iter().map(|to| line.abs_diff(to.1).max(lane.abs_diff(to.2))).collect()
     };
+    let formation = Formation::find("4-4-2").expect("it is built in");
     let mut rows = TeamRows {
         team: "Simulated".to_owned(),
         formation: Some("4-4-2".to_owned()),
         clock: Clock::InPlay,
         positions: GRID.iter().map(|(name, ..)| (*name).to_owned()).collect(),
+        players: (1..=MAX_ON_PITCH).map(|number| format!("Number {number}")).collect(),
+        matches: (0..=passes / PASSES_PER_MATCH)
+            .map(|index| MatchFacts {
+                id: format!("simulated-{}", index + 1),
+                ..MatchFacts::default()
+            })
+            .collect(),
         lineups: vec![Lineup {
+            formation,
+            players: (0..MAX_ON_PITCH).collect(),
+            places: formation.slots.values().map(|&place| place.into()).collect(),
             positions: (0..MAX_ON_PITCH).collect(),
             graph_distance: GRID.iter().map(distances).collect(),
         }],
         spells: Vec::new(),
         passes: Vec::new(),
+        turnovers: Vec::new(),
         audit: Audit::default(),
     };
     let (mut received_in_match, mut received_in_season) = ([0; MAX_ON_PITCH], [0; MAX_ON_PITCH]);
@@ -53,6 +67,7 @@ pub fn toy_rows(passes: usize, seed: u32) -> TeamRows {
             lineup: 0,
             slot,
             goal_difference: rng.random_range(-1..=1),
+            moment: Moment { event: index % PASSES_PER_MATCH, ..Moment::default() },
         };
         let start = Point {
             x: rng.random_range(0.0..PITCH_LENGTH_M),
@@ -75,10 +90,14 @@ pub fn toy_rows(passes: usize, seed: u32) -> TeamRows {
             receiver,
             received_in_match,
             received_in_season,
+            ..Pass::default()
         });
         if let Some(receiver) = receiver {
             received_in_match[receiver] += 1;
             received_in_season[receiver] += 1;
+        } else {
+            let (won_in_match, places) = Default::default();
+            rows.turnovers.push(Turnover { holder, loser: Some(start), won_in_match, places });
         }
     }
     rows

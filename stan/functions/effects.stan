@@ -16,3 +16,14 @@
     }
     return precision;
   }
+
+  /**
+   * A team's effects, and their log prior with the Jacobian from `raw`. They are centred where the
+   * data pin them down and non-centred where they do not, so there is no funnel.
+   */
+  tuple(matrix, real) effects_from_raw(vector raw, matrix chol, array[] matrix information, matrix score) {
+    matrix[rows(raw), rows(raw)] root = cholesky_decompose(effect_precision(chol, information));
+    vector[rows(raw)] pull = mdivide_left_tri_low(root, to_vector(score * chol));
+    row_vector[rows(raw)] z = mdivide_right_tri_low((pull + raw)', root);
+    return (to_matrix(z, rows(score), cols(score)) * chol', std_normal_lpdf(z) - sum(log(diagonal(root))));
+  }

@@ -147,7 +147,7 @@ fn awkward_design(settings: &str) -> Design {
     let (mut design, mut rng) = (design(&rows, settings), random_stream(2, 1));
     for module in &mut design.modules {
         let values = (0..module.response.rows()).map(|_| rng.random_range(-1.0..1.0)).collect();
-        module.columns.push(Column { term: "noise".to_owned(), values });
+        module.columns.push(Column::new("noise", values));
     }
     design
 }

@@ -1,6 +1,6 @@
 //! Rows to design, on passes worked out on paper.
 
-use passflow::design::{Design, ModuleDesign, Response};
+use passflow::design::{Column, Design, ModuleDesign, Response};
 use passflow::events::Point;
 use passflow::rows::{Holder, Lineup, Pass, Spell, TeamRows};
 use passflow::verify::toy_rows;
@@ -9,8 +9,13 @@ use crate::support::{config, design};
 
 /// Three passes by a team of three, which is down to two, in other slots, for the last.
 fn three_passes() -> TeamRows {
-    let holder =
-        |lineup, slot, goal_difference| Holder { match_index: 0, lineup, slot, goal_difference };
+    let holder = |lineup, slot, goal_difference| Holder {
+        match_index: 0,
+        lineup,
+        slot,
+        goal_difference,
+        ..Holder::default()
+    };
     let pass =
         |holder, [x, y]: [f64; 2], [to_x, to_y]: [f64; 2], air, receiver: Option<usize>| Pass {
             holder,
@@ -21,15 +26,22 @@ fn three_passes() -> TeamRows {
             receiver,
             received_in_match: [4, 5, 6, 0, 0, 0, 0, 0, 0, 0, 0],
             received_in_season: [40, 50, 60, 0, 0, 0, 0, 0, 0, 0, 0],
+            ..Pass::default()
         };
+    let eleven = toy_rows(0, 0).lineups.remove(0);
     TeamRows {
         positions: ["GK", "CB", "CF"].map(str::to_owned).to_vec(),
         lineups: vec![
             Lineup {
                 positions: vec![0, 1, 2],
                 graph_distance: vec![vec![0, 1, 2], vec![1, 0, 1], vec![2, 1, 0]],
+                ..eleven.clone()
             },
-            Lineup { positions: vec![2, 0], graph_distance: vec![vec![0, 2], vec![2, 0]] },
+            Lineup {
+                positions: vec![2, 0],
+                graph_distance: vec![vec![0, 2], vec![2, 0]],
+                ..eleven
+            },
         ],
         spells: vec![
             Spell { holder: holder(0, 0, 0), seconds: 2.0, censored: false },
@@ -45,7 +57,8 @@ fn three_passes() -> TeamRows {
 }
 
 fn columns(module: &ModuleDesign) -> Vec<(&str, &[f64])> {
-    module.columns.iter().map(|column| (column.term.as_str(), &column.values[..])).collect()
+    let values = |column: &Column| &*column.values.iter().copied().collect::<Vec<_>>().leak();
+    module.columns.iter().map(|column| (column.term.as_str(), values(column))).collect()
 }
 
 #[test]

@@ -107,7 +107,9 @@ fn silent_changes(files: &[(&str, String)], damage: fn(&mut Value, &str)) -> Vec
         let mut data = config(folder.path());
         data.formation = Some("any".into());
         let teams =
-            passflow::rows::load(&data, Default::default(), &Progress::default()).ok()?.teams;
+            passflow::rows::load(&data, passflow::rows::Clock::InPlay, &Progress::default())
+                .ok()?
+                .teams;
         let notices = |rows: &passflow::rows::TeamRows| {
             let mut counts = rows.audit.counts.named();
             counts.retain(|count| !["kept", "completed"].contains(&count.0));

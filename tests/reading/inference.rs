@@ -72,8 +72,9 @@ fn inferred_positions_never_put_a_player_on_the_opposite_flank_or_in_goal() {
 fn well_known_formations_of_serie_a_are_found() {
     let teams = ["Napoli", "Lazio", "Sampdoria", "Internazionale"].map(String::from).into();
     let data = DataConfig { teams, ..config(&real_data("serie-a-2017-18")) };
-    let teams =
-        passflow::rows::load(&data, Default::default(), &Progress::default()).unwrap().teams;
+    let teams = passflow::rows::load(&data, passflow::rows::Clock::InPlay, &Progress::default())
+        .unwrap()
+        .teams;
     let formations: Vec<_> = teams.iter().map(|rows| rows.formation.as_deref().unwrap()).collect();
     assert_eq!(formations, ["4-3-3", "3-5-2", "4-3-1-2", "4-2-3-1"]);
     assert!(teams[0].audit.to_string().contains("positions and formations"));

@@ -75,7 +75,7 @@ fn auto_is_right_for_a_team_that_never_trailed() {
         .iter_mut()
         .flat_map(|module| &mut module.columns)
         .filter(|column| column.term == "losing");
-    losing.for_each(|column| column.values.fill(0.0));
+    losing.for_each(|column| column.values = column.values.iter().map(|_| 0.0).collect());
     assert_auto_is_right("never trailed", design);
 }
 

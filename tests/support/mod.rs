@@ -49,7 +49,7 @@ pub fn separated(passes: usize) -> Design {
     let Response::Binary { completed } = &mut success.response else { panic!("success is binary") };
     completed
         .iter_mut()
-        .zip(&success.columns[5].values)
+        .zip(success.columns[5].values.iter())
         .for_each(|(completed, &air)| *completed &= air == 0.0);
     design
 }

@@ -9,7 +9,7 @@ mod write;
 use anyhow::Result;
 
 use super::draft::Contents;
-pub(super) use cells::Cells;
+pub(crate) use cells::{Cells, key};
 pub use write::{frame, parquet_bytes};
 
 const REQUIRED: [&str; 12] = [

@@ -1,0 +1,221 @@
+//! From one variable to numbers: its transforms, with what they learnt from the rows.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use statrs::statistics::Statistics;
+
+use super::term::{Transform, Variable};
+use super::{CATALOGUE, Covariate, Module, Situation, Value};
+use crate::events::Extra;
+use crate::lookup::help_for_unknown;
+use crate::rows::TeamRows;
+
+const MAX_LEVELS: usize = 200;
+/// Beyond this, squares and products of a column lose the precision that fitting needs.
+const MAX_SIZE: f64 = 1e6;
+
+/// Values that stand in for a situation's own, by the covariate's name.
+pub type Frozen<'a> = BTreeMap<&'a str, Value<'a>>;
+
+/// Where a variable's values come from.
+#[derive(Clone, Debug)]
+pub(super) struct Reader {
+    pub name: String,
+    /// `None` for a column of the user's.
+    built_in: Option<&'static Covariate>,
+    is_text: bool,
+}
+
+impl Reader {
+    pub fn new(name: &str, module: Module, teams: &[TeamRows]) -> Result<Self> {
+        let extras = || teams.iter().flat_map(|rows| &rows.matches).flat_map(|game| &game.extras);
+        let (built_in, mut own) = (Covariate::named(name), extras().filter(|one| one.0 == name));
+        match (built_in, own.clone().next()) {
+            (Some(_), Some(_)) => bail!(
+                "`{name}` is both a built-in covariate and a column of the data\nhelp: give the column another name"
+            ),
+            (None, None) => {
+                let suited = CATALOGUE.iter().filter(|known| known.suits(module));
+                let mut known: Vec<&str> = suited.map(|known| known.name).collect();
+                known.extend(
+                    extras().map(|one| one.0.as_str()).collect::<std::collections::BTreeSet<_>>(),
+                );
+                bail!("unknown covariate `{name}`\n{}", help_for_unknown(name, &known))
+            }
+            _ => {}
+        }
+        let has_text = own
+            .any(|one| matches!(one.1, Extra::Texts(texts) if texts.iter().any(Option::is_some)));
+        Ok(Self { name: name.to_owned(), built_in, is_text: has_text })
+    }
+
+    pub fn read<'a>(&self, situation: &Situation<'a>) -> Option<Value<'a>> {
+        self.built_in.map_or_else(|| situation.extra(&self.name), |known| known.value(situation))
+    }
+
+    pub fn varies_by_candidate(&self) -> bool {
+        self.built_in.is_some_and(Covariate::varies_by_candidate)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    /// The log of the value plus this.
+    Log(f64),
+    Scale {
+        mean: f64,
+        sd: f64,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Basis {
+    /// The value's powers up to this: 1 for the value itself.
+    Powers(u8),
+    Levels(Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Coding {
+    pub variable: Variable,
+    pub reader: Reader,
+    steps: Vec<Step>,
+    pub basis: Basis,
+}
+
+/// A variable's value in each of some rows: a transformed number, or a level's index.
+pub(super) enum Coded {
+    Numbers(Vec<f64>),
+    Levels(std::sync::Arc<[u16]>),
+}
+
+impl Coding {
+    /// Learns means, SDs and levels from `rows`, none of which lacks a value.
+    pub fn learn(
+        variable: &Variable,
+        reader: Reader,
+        teams: &[TeamRows],
+        rows: &[Situation],
+    ) -> Result<Self> {
+        let listed = reader.built_in.and_then(|known| known.levels(teams));
+        let is_text = reader.is_text || listed.is_some();
+        let mut coding =
+            Self { variable: variable.clone(), reader, steps: Vec::new(), basis: Basis::Powers(1) };
+        let mut is_factor = is_text;
+        for &transform in &variable.transforms {
+            ensure!(
+                !is_text || transform == Transform::Factor,
+                "`{variable}` needs numbers, and `{}` has text\nhelp: use it as it is, as a factor, or mend its cells that are not numbers",
+                variable.name
+            );
+            match transform {
+                Transform::Log => coding.steps.push(Step::Log(0.0)),
+                Transform::Log1p => coding.steps.push(Step::Log(1.0)),
+                Transform::Standardise | Transform::Poly(_) => {
+                    let values = coding.numbers(rows, &Frozen::new())?;
+                    let (mean, sd) = (values.iter().mean(), values.iter().std_dev());
+                    ensure!(sd > 1e-12 * mean.abs(), "`{variable}` never varies\nhelp: remove it");
+                    coding.steps.push(Step::Scale { mean, sd });
+                }
+                Transform::Factor => is_factor = true,
+            }
+            if let Transform::Poly(degree) = transform {
+                coding.basis = Basis::Powers(degree);
+            }
+        }
+        if is_factor {
+            coding.basis = Basis::Levels(listed.map_or_else(|| coding.levels_in(rows), Ok)?);
+        }
+        Ok(coding)
+    }
+
+    /// Numbers in their order, and then texts in theirs.
+    fn levels_in(&self, rows: &[Situation]) -> Result<Vec<String>> {
+        let mut seen: Vec<Value> = Vec::new();
+        for row in rows {
+            let value = self.value(row, &Frozen::new())?;
+            if !seen.contains(&value) {
+                seen.push(value);
+            }
+            ensure!(
+                seen.len() <= MAX_LEVELS,
+                "`{}` has more than {MAX_LEVELS} levels, such as `{}`\nhelp: group them, or if it is meant as a number, mend its cells that are not numbers",
+                self.variable,
+                level_name(value)
+            );
+        }
+        let mut names: Vec<String> =
+            seen.into_iter().map(|value| level_name(value).into()).collect();
+        let number = |name: &str| name.parse().unwrap_or(f64::INFINITY);
+        names.sort_by(|a, b| number(a).total_cmp(&number(b)).then(a.cmp(b)));
+        names.dedup();
+        let texts: Vec<&String> = names.iter().filter(|name| number(name).is_infinite()).collect();
+        let is_asked_for = self.variable.transforms.contains(&Transform::Factor);
+        if let Some(text) = texts.first().filter(|_| !is_asked_for && texts.len() < names.len()) {
+            bail!(
+                "`{0}` mixes numbers with text, such as `{text}`\nhelp: leave cells with no value empty, or write `factor({0})`",
+                self.variable
+            );
+        }
+        Ok(names)
+    }
+
+    fn value<'a>(&self, row: &Situation<'a>, frozen: &Frozen<'a>) -> Result<Value<'a>> {
+        let name = &self.reader.name;
+        let given = frozen.get(name.as_str()).copied().or_else(|| self.reader.read(row));
+        let given = given.with_context(|| format!("`{name}` has no value"))?;
+        let Value::Number(number) = given else { return Ok(given) };
+        let value = self.steps.iter().fold(number, |value, step| match step {
+            Step::Log(offset) => (value + offset).ln(),
+            Step::Scale { mean, sd } => (value - mean) / sd,
+        });
+        ensure!(
+            value.is_finite(),
+            "`{}` has no value where `{name}` is {number}\nhelp: `log` needs numbers above 0, and `log1p` takes 0 as well",
+            self.variable
+        );
+        Ok(Value::Number(value + 0.0))
+    }
+
+    fn numbers(&self, rows: &[Situation], frozen: &Frozen) -> Result<Vec<f64>> {
+        let number = |row| match self.value(row, frozen)? {
+            Value::Number(number) => Ok(number),
+            Value::Level(text) => bail!("`{}` needs a number, not `{text}`", self.reader.name),
+        };
+        rows.iter().map(number).collect()
+    }
+
+    pub fn code(&self, rows: &[Situation], frozen: &Frozen) -> Result<Coded> {
+        let Basis::Levels(levels) = &self.basis else {
+            let numbers = self.numbers(rows, frozen)?;
+            if let Some(large) = numbers.iter().find(|number| number.abs() > MAX_SIZE) {
+                bail!(
+                    "`{0}` reaches {large:e}, beyond the limit of a million\nhelp: write `standardise({0})`",
+                    self.variable
+                );
+            }
+            return Ok(Coded::Numbers(numbers));
+        };
+        let index = |row| {
+            let name = level_name(self.value(row, frozen)?);
+            let index = levels.iter().position(|level| *level == name).ok_or_else(|| {
+                let levels: Vec<&str> = levels.iter().map(String::as_str).collect();
+                anyhow!(
+                    "the fit has no `{}` of `{name}`\n{}",
+                    self.variable,
+                    help_for_unknown(&name, &levels)
+                )
+            })?;
+            Ok(index as u16)
+        };
+        Ok(Coded::Levels(rows.iter().map(index).collect::<Result<_>>()?))
+    }
+}
+
+fn level_name(value: Value<'_>) -> std::borrow::Cow<'_, str> {
+    match value {
+        Value::Number(number) => number.to_string().into(),
+        Value::Level(name) => name.into(),
+    }
+}
