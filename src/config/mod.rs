@@ -15,6 +15,7 @@ pub use model::{Effects, Family, Missing, ModelConfig, ModuleConfig, Pooling};
 pub use priors::{Normal, Priors, Scale};
 pub use sampler::{Count, Engine, Method, SamplerConfig};
 
+use crate::design::Module;
 use crate::lookup::help_for_unknown;
 pub use crate::rows::Changes;
 
@@ -55,17 +56,7 @@ pub enum Generated {
 impl Config {
     /// Reads a config file. Paths in it are taken from its own folder.
     pub fn read(path: &Path) -> Result<Self> {
-        let file = path.display();
-        if path.is_dir() || path.metadata().is_ok_and(|about| about.len() > MAX_CONFIG_BYTES) {
-            bail!(
-                "{file} is not a config file, which is TOML of at most 1 MB\nhelp: pass event data with --data"
-            );
-        }
-        let text = std::fs::read_to_string(path).map_err(|cause| {
-            anyhow!("cannot read {file}: {cause}\nhelp: a config is a TOML file saved as UTF-8; `passflow init DATA` makes one")
-        })?;
-        let mut config: Self =
-            toml::from_str(&text).map_err(|error| anyhow!("{file}, {}", explain(&error, &text)))?;
+        let (mut config, text): (Self, _) = read_toml(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         config.data.resolve_paths(folder);
         let StanConfig { cmdstan, template, program, .. } = &mut config.stan;
@@ -73,15 +64,46 @@ impl Config {
             .into_iter()
             .flatten()
             .for_each(|path| *path = folder.join(&path));
+        let document = toml::de::DeTable::parse(&text)?;
+        for module in Module::ALL {
+            let table = document
+                .get_ref()
+                .get("model")
+                .and_then(|model| model.get_ref().get(module.to_string()));
+            let list = table.and_then(|table| table.get_ref().get("covariates"));
+            config.model.module_mut(module).place = list.map(|list| {
+                format!("{}, line {}", path.display(), line_at(&text, list.span().start) + 1)
+            });
+        }
         Ok(config)
     }
+}
+
+/// A file of settings, and its text.
+pub(crate) fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<(T, String)> {
+    let file = path.display();
+    if path.is_dir() || path.metadata().is_ok_and(|about| about.len() > MAX_CONFIG_BYTES) {
+        bail!(
+            "{file} is not a config file, which is TOML of at most 1 MB\nhelp: pass event data with --data"
+        );
+    }
+    let text = std::fs::read_to_string(path).map_err(|cause| {
+        anyhow!("cannot read {file}: {cause}\nhelp: a config is a TOML file saved as UTF-8; `passflow init DATA` makes one")
+    })?;
+    let settings =
+        toml::from_str(&text).map_err(|error| anyhow!("{file}, {}", explain(&error, &text)))?;
+    Ok((settings, text))
+}
+
+/// Counted from 0.
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 /// The place, the line, the cause and the mend of a fault in `text`.
 fn explain(error: &toml::de::Error, text: &str) -> String {
     const EXCERPT_CHARS: usize = 120;
-    let offset = error.span().map_or(0, |span| span.start);
-    let line_index = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    let line_index = line_at(text, error.span().map_or(0, |span| span.start));
     let line = text.lines().nth(line_index).unwrap_or("").trim();
     let excerpt: String = line.chars().filter(|c| !c.is_control()).take(EXCERPT_CHARS).collect();
     // Serde words these two as "unknown field `a`, expected one of `b`, `c`".

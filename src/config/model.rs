@@ -52,6 +52,15 @@ impl ModelConfig {
         [&self.holding, &self.success, &self.receiver, &self.turnover][module as usize]
     }
 
+    pub fn module_mut(&mut self, module: Module) -> &mut ModuleConfig {
+        match module {
+            Module::Holding => &mut self.holding,
+            Module::Success => &mut self.success,
+            Module::Receiver => &mut self.receiver,
+            Module::Turnover => &mut self.turnover,
+        }
+    }
+
     /// The user's list for a module, or else the paper's, as far as it suits this model.
     pub fn covariates(&self, module: Module) -> Vec<Term> {
         let listed = self.module(module).covariates.clone();
@@ -122,6 +131,9 @@ pub struct ModuleConfig {
     pub covariates: Option<Vec<Term>>,
     /// By a term's name in the results, or by its covariate.
     pub priors: BTreeMap<String, Normal>,
+    /// The file and line of `covariates`. Only the data can tell whether a name is a slip.
+    #[serde(skip)]
+    pub place: Option<String>,
 }
 
 /// The unit that random effects belong to.

@@ -76,7 +76,9 @@ impl Design {
         {
             terms.insert(0, team.clone());
         }
-        let place = || format!("in `model.{module}.covariates`");
+        let place = || {
+            model.module(module).place.clone().unwrap_or(format!("in `model.{module}.covariates`"))
+        };
         let names = terms.iter().flat_map(Term::names);
         let readers: Result<Vec<_>> = names.map(|name| Reader::new(name, module, teams)).collect();
         let readers = readers.with_context(place)?;

@@ -26,7 +26,7 @@ fn a_bad_config_is_explained_and_changes_nothing() {
         ("[model.success]\ncovariates = [\n'air',\n'lenght']", "unknown covariate `lenght`"),
         (
             "[model.success]\ncovariates = ['lenght']",
-            "line 2: unknown covariate `lenght`\n  | covariates = ['lenght']\nhelp: did you mean `length`?",
+            "bad.toml, line 2: unknown covariate `lenght`\nhelp: did you mean `length`?",
         ),
         ("[model.holding]\ncovariates = ['air']", "`air` is not a covariate of `holding`"),
         ("[model.success]\ncovariates = ['air', 'Air']", "`air` is listed twice"),

@@ -1,11 +1,12 @@
 //! Both samplers, against posteriors that are small enough to integrate on a grid.
 
 use passflow::config::Method;
-use passflow::design::{Column, Design, Module, ModuleDesign, Response};
+use passflow::design::Design;
 use passflow::fit::Model;
 use passflow::posterior::{effective_size, split_chains};
+use passflow::verify::toy_rows;
 
-use crate::support::{config, request, sample_on};
+use crate::support::{design, request, sample_on};
 
 /// A density on evenly spaced midpoints.
 struct Marginal {
@@ -73,22 +74,17 @@ fn assert_draws_follow(design: Design, marginals: &[(&str, Marginal)]) {
     }
 }
 
-fn intercept(rows: usize) -> Vec<Column> {
-    vec![Column { term: "intercept".to_owned(), values: vec![1.0; rows] }]
-}
-
 #[test]
 fn a_rate_from_four_spells() {
-    let response = Response::Duration {
-        seconds: vec![2.0, 0.0, 5.5, 1.5],
-        ended: vec![true, true, false, true],
-    };
-    let modules =
-        vec![ModuleDesign { module: Module::Holding, columns: intercept(4), unit: None, response }];
+    let mut rows = toy_rows(4, 1);
+    let spells = [(2.0, false), (0.0, false), (5.5, true), (1.5, false)];
+    for (spell, observed) in rows.spells.iter_mut().zip(spells) {
+        (spell.seconds, spell.censored) = observed;
+    }
     let points = midpoints(-10.0, 3.0, 5000);
     let weights = points.iter().map(|w| (3.0 * w - 9.0 * w.exp() - w * w / 200.0).exp()).collect();
     assert_draws_follow(
-        Design { modules, units: Vec::new(), priors: config("").priors },
+        design(&rows, "model = { modules = ['M1'], holding.covariates = [] }"),
         &[("holding_coef.1", Marginal { points, weights })],
     );
 }
@@ -101,18 +97,12 @@ fn completion_with_effects_of_four_positions() {
         .iter()
         .zip(0..)
         .flat_map(|(&(good, bad), unit)| (0..good + bad).map(move |pass| (unit, pass < good)));
-    let (unit, completed): (Vec<u32>, Vec<bool>) = outcomes.unzip();
-    let module = ModuleDesign {
-        module: Module::Success,
-        columns: intercept(unit.len()),
-        unit: Some(unit),
-        response: Response::Binary { completed },
-    };
-    let design = Design {
-        modules: vec![module],
-        units: ["A", "B", "C", "D"].map(str::to_owned).to_vec(),
-        priors: config("").priors,
-    };
+    let mut rows = toy_rows(outcomes.clone().count(), 1);
+    rows.positions.truncate(COUNTS.len());
+    for (pass, observed) in rows.passes.iter_mut().zip(outcomes) {
+        (pass.holder.slot, pass.success) = observed;
+    }
+    let design = design(&rows, "model = { modules = ['M2'], success.covariates = [] }");
 
     // Given the intercept and the SD, the positions are independent: each is a sum over its log-odds.
     let (intercepts, sds, standard) =
