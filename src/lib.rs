@@ -17,6 +17,7 @@
 
 pub mod config;
 pub mod design;
+pub mod diagnose;
 pub mod events;
 pub mod fit;
 pub mod lookup;

@@ -172,7 +172,7 @@ impl Covariate {
         Ok(())
     }
 
-    pub(super) fn value<'a>(&self, situation: &Situation<'a>) -> Option<Value<'a>> {
+    pub(crate) fn value<'a>(&self, situation: &Situation<'a>) -> Option<Value<'a>> {
         match self.source {
             Source::Number(value) => value(situation).map(Value::Number),
             Source::Factor(level, _) => level(situation).map(Value::Level),
@@ -180,7 +180,7 @@ impl Covariate {
     }
 
     /// `None` for a number.
-    pub(super) fn levels(&self, teams: &[TeamRows]) -> Option<Vec<String>> {
+    pub(crate) fn levels(&self, teams: &[TeamRows]) -> Option<Vec<String>> {
         if let Source::Factor(_, levels) = self.source { Some(levels(teams)) } else { None }
     }
 }

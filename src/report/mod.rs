@@ -1,11 +1,13 @@
 //! Results as text, tables, charts and pages. Nothing here computes a statistic.
 
 mod checks;
+mod diagnosis;
 mod estimates;
 pub mod html;
 pub mod svg;
 
 pub use checks::{check_text, crosscheck_text, stan_check_text};
+pub use diagnosis::{diagnosis_section, diagnosis_text, save_diagnosis};
 pub use estimates::{fit_text, summary_csv};
 
 /// A number with two decimals, or with two significant digits where those would all be zeros.
