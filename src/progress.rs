@@ -1,5 +1,6 @@
 //! Progress bars, notes and warnings, all on stderr.
 
+use std::io::Write;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -32,14 +33,15 @@ impl Progress {
 
     pub fn note(&self, text: &str) {
         if let Some(bars) = &self.bars {
-            bars.suspend(|| eprintln!("{text}"));
+            bars.suspend(|| tell(text));
         }
     }
 
     pub fn warn(&self, text: &str) {
+        let text = format!("warning: {text}");
         match &self.bars {
-            Some(bars) => bars.suspend(|| eprintln!("warning: {text}")),
-            None => eprintln!("warning: {text}"),
+            Some(bars) => bars.suspend(|| tell(&text)),
+            None => tell(&text),
         }
     }
 
@@ -52,4 +54,9 @@ impl Progress {
                 .with_finish(ProgressFinish::AndClear),
         )
     }
+}
+
+/// A line on stderr. Unlike `eprintln!`, it does not panic when nobody reads it any more.
+pub fn tell(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{text}");
 }

@@ -3,19 +3,31 @@
 mod common;
 mod data;
 mod model;
+mod progression;
+mod signals;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
-use passflow::progress::Progress;
+use clap::{CommandFactory, Parser};
+use passflow::progress::{Progress, tell};
 
 use common::Verdict;
 
 /// Bayesian models of ball possession from football event data
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Examples:
+  passflow inspect --data season/                 What the files hold
+  passflow fit --data season/ --team Juventus     One team's passing, with a report
+  passflow init season/ > config.toml             A config to edit, for `passflow fit config.toml`
+  passflow progression --data season/             Who moves the ball towards goal
+
+`passflow COMMAND --help` has more. Exit codes: 0 done; 1 bad input or a failed step; 2 wrong usage;
+3 results were written, but convergence or a check failed."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -31,8 +43,16 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Model(model::ModelCommand),
+    /// Rate who moves the ball towards goal, with an absorbing Markov chain
+    Progression(progression::ProgressionCommand),
     #[command(flatten)]
     Data(data::DataCommand),
+    /// Print a script with which a shell completes passflow's commands and flags
+    #[command(after_help = "Examples:
+  source <(passflow completions bash)
+  passflow completions zsh > ~/.zfunc/_passflow
+  passflow completions fish > ~/.config/fish/completions/passflow.fish")]
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
@@ -40,19 +60,26 @@ pub fn main() -> ExitCode {
         Ok(Verdict::Sound) => ExitCode::SUCCESS,
         Ok(Verdict::Doubtful) => ExitCode::from(3),
         Err(error) => {
-            eprintln!("error: {error:#}");
+            tell(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }
 }
 
 fn run(cli: Cli) -> Result<Verdict> {
+    signals::tidy_up_when_stopped()?;
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
     }
     let progress = if cli.quiet { Progress::default() } else { Progress::visible() };
     match cli.command {
         Command::Model(command) => command.run(&progress),
+        Command::Progression(command) => command.run(&progress).map(|()| Verdict::Sound),
         Command::Data(command) => command.run(&progress),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "passflow", &mut script);
+            common::print(&String::from_utf8(script)?).map(|()| Verdict::Sound)
+        }
     }
 }

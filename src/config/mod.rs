@@ -29,6 +29,7 @@ pub struct Config {
     pub priors: Priors,
     pub sampler: SamplerConfig,
     pub stan: StanConfig,
+    pub progression: crate::progression::ProgressionConfig,
 }
 
 /// The `[stan]` table.
@@ -59,6 +60,7 @@ impl Config {
         let (mut config, text): (Self, _) = read_toml(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         config.data.resolve_paths(folder);
+        config.progression.resolve_paths(folder);
         let StanConfig { cmdstan, template, program, .. } = &mut config.stan;
         [cmdstan, template, program]
             .into_iter()

@@ -1,22 +1,18 @@
-//! The `--out` folder. Files are staged and then moved in together, and only files that passflow
+//! The `--out` folder. Files are staged and then swapped in together, and only files that passflow
 //! wrote, and that nobody has changed since, are ever replaced.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
-const MANIFEST: &str = ".passflow.json";
+use super::staging::{self, Hashes, MANIFEST, Staging, Swap, has_hash, is_taken};
+
 const MANIFEST_VERSION: u32 = 1;
-
-/// Paths under the folder, with `/` between parts, and the SHA-256 of what passflow wrote there.
-type Hashes = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -26,28 +22,30 @@ struct Manifest {
 
 pub struct OutputFolder {
     root: PathBuf,
-    staging: TempDir,
-    staged: Mutex<Hashes>,
-    renewed: Mutex<Vec<String>>,
+    staging: Staging,
+    changes: Mutex<Changes>,
+}
+
+#[derive(Default)]
+struct Changes {
+    staged: Hashes,
+    renewed: Vec<String>,
+    /// What this run's earlier commits wrote.
+    committed: Hashes,
 }
 
 impl OutputFolder {
     /// Creates the folder if need be. Call it before slow work: it fails if it cannot write.
     pub fn open(root: &Path) -> Result<Self> {
         let staging = fs::create_dir_all(root)
-            .and_then(|()| tempfile::Builder::new().prefix(".staging-").tempdir_in(root))
-            .map_err(|cause| {
-                anyhow::anyhow!(
-                    "cannot write in {}: {cause}\nhelp: choose another folder with --out",
-                    root.display()
-                )
-            })?;
-        Ok(Self {
-            root: root.to_owned(),
-            staging,
-            staged: Mutex::default(),
-            renewed: Mutex::default(),
-        })
+            .and_then(|()| Staging::new(root))
+            .map_err(|cause| cannot_write(root, &cause))?;
+        Ok(Self { root: root.to_owned(), staging, changes: Mutex::default() })
+    }
+
+    /// For reading results: until the lock is dropped, `root` holds whole runs and none can commit.
+    pub fn lock(root: &Path) -> Result<File> {
+        staging::lock(root).with_context(|| format!("cannot open {}", root.display()))
     }
 
     /// Where `name` will be once committed.
@@ -60,72 +58,78 @@ impl OutputFolder {
         &self,
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<()> {
+        let _lock = Self::lock(&self.root)?;
         let written = self.read_manifest()?;
-        for name in names {
-            let path = self.path(name.as_ref());
-            if path.exists() && !self.is_ours(name.as_ref(), &written) {
-                bail!(
-                    "{} was not written by passflow, or has been changed since\nhelp: move it away, or choose another folder with --out",
-                    path.display()
-                );
-            }
-        }
-        Ok(())
+        names.into_iter().try_for_each(|name| self.replaces(name.as_ref(), &written).map(drop))
     }
 
     /// Stages a file. Nothing shows in the folder before [`commit`](Self::commit).
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.staging.path().join(name);
-        create_parent(&path)
-            .and_then(|()| fs::write(&path, bytes))
-            .with_context(|| format!("cannot write {}", self.path(name).display()))?;
+        self.staging.write(name, bytes).map_err(|cause| cannot_write(&self.path(name), &cause))?;
         let hash = sha256_hex(bytes);
-        self.staged.lock().expect("no writer panics").insert(name.to_owned(), hash);
+        self.changes().staged.insert(name.to_owned(), hash);
         Ok(())
     }
 
-    /// Marks a subfolder whose older files must go at the next commit, so that it never mixes two runs.
-    pub fn renew(&self, subfolder: &str) {
-        self.renewed.lock().expect("no writer panics").push(format!("{subfolder}/"));
+    /// Marks a file, or a subfolder's files, to go at the next commit unless they are written again,
+    /// so that two runs never mix.
+    pub fn renew(&self, name: &str) {
+        self.changes().renewed.push(name.to_owned());
     }
 
-    /// Moves the staged files in.
+    /// Swaps the staged files in: all of them, or on failure none.
     pub fn commit(&self) -> Result<()> {
-        let staged = std::mem::take(&mut *self.staged.lock().expect("no writer panics"));
-        let renewed = std::mem::take(&mut *self.renewed.lock().expect("no writer panics"));
-        self.ensure_replaceable(staged.keys())?;
+        let mut changes = self.changes();
+        let Changes { mut staged, mut renewed, mut committed } = std::mem::take(&mut *changes);
+        let _lock = Self::lock(&self.root)?;
         let mut files = self.read_manifest()?;
-        let stale: Vec<String> = files
-            .keys()
-            .filter(|name| {
-                !staged.contains_key(*name)
-                    && renewed.iter().any(|subfolder| name.starts_with(subfolder))
-            })
-            .filter(|name| self.is_ours(name, &files))
-            .cloned()
+        // If another run has replaced some of our results, we may amend only the rest.
+        let stands =
+            |name: &String| committed.get(name).is_some_and(|ours| files.get(name) == Some(ours));
+        if !committed.keys().all(stands) {
+            staged.retain(|name, _| stands(name));
+            renewed.clear();
+        }
+        let is_renewed = |name: &String| renewed.iter().any(|old| Path::new(name).starts_with(old));
+        let mut outgoing: Vec<String> = (files.iter())
+            .filter(|(name, _)| !staged.contains_key(*name) && is_renewed(name))
+            .filter(|(name, hash)| has_hash(&self.path(name), hash))
+            .map(|(name, _)| name.clone())
             .collect();
-        for name in stale {
-            fs::remove_file(self.path(&name))
-                .with_context(|| format!("cannot remove {}", self.path(&name).display()))?;
-            files.remove(&name);
+        for name in &outgoing {
+            files.remove(name);
+            committed.remove(name);
+        }
+        for name in staged.keys() {
+            outgoing.extend(self.replaces(name, &files)?.then(|| name.clone()));
         }
         files.extend(staged.clone());
+        committed.extend(staged.clone());
         let manifest = serde_json::to_vec_pretty(&Manifest { version: MANIFEST_VERSION, files })?;
-        fs::write(self.staging.path().join(MANIFEST), manifest)
-            .with_context(|| format!("cannot write in {}", self.root.display()))?;
-        for name in staged.keys().map(String::as_str).chain([MANIFEST]) {
-            let path = self.path(name);
-            create_parent(&path)
-                .and_then(|()| fs::rename(self.staging.path().join(name), &path))
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        }
+        self.staging
+            .write(MANIFEST, &manifest)
+            .map_err(|cause| cannot_write(&self.root, &cause))?;
+        (self.staging.swap(&Swap { incoming: staged, outgoing }))
+            .map_err(|(name, cause)| cannot_write(&self.path(&name), &cause))?;
+        changes.committed = committed;
         Ok(())
     }
 
-    fn is_ours(&self, name: &str, written: &Hashes) -> bool {
-        written.get(name).is_some_and(|hash| {
-            fs::read(self.path(name)).is_ok_and(|bytes| sha256_hex(&bytes) == *hash)
-        })
+    fn changes(&self) -> MutexGuard<'_, Changes> {
+        self.changes.lock().expect("no writer panics")
+    }
+
+    /// Whether a file of ours is at `name`. Anything else there is an error.
+    fn replaces(&self, name: &str, written: &Hashes) -> Result<bool> {
+        let path = self.path(name);
+        let is_ours = written.get(name).is_some_and(|hash| has_hash(&path, hash));
+        if !is_ours && is_taken(&path) {
+            bail!(
+                "{} was not written by passflow, or has been changed since\nhelp: move it away, or choose another folder with --out",
+                path.display()
+            );
+        }
+        Ok(is_ours)
     }
 
     fn read_manifest(&self) -> Result<Hashes> {
@@ -144,8 +148,15 @@ impl OutputFolder {
     }
 }
 
-fn create_parent(path: &Path) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
+fn cannot_write(path: &Path, cause: &io::Error) -> anyhow::Error {
+    let mend = match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space, or ",
+        _ => "",
+    };
+    anyhow!(
+        "cannot write {}: {cause}\nhelp: {mend}choose another folder with --out",
+        path.display()
+    )
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
@@ -196,6 +207,42 @@ mod tests {
         assert!(error.to_string().contains("has been changed since"));
         assert_eq!(fs::read_to_string(root.path().join("model.stan")).unwrap(), "edited");
         assert!(!root.path().join("a.csv").exists());
+    }
+
+    #[test]
+    fn a_move_that_fails_puts_the_earlier_results_back() {
+        let root = tempfile::tempdir().unwrap();
+        write_all(root.path(), &["a/1.csv", "a/2.csv"]).unwrap();
+        fs::write(root.path().join("z"), "a file where a folder must go").unwrap();
+        let folder = OutputFolder::open(root.path()).unwrap();
+        ["a/1.csv", "b/1.csv", "z/1.csv"]
+            .iter()
+            .for_each(|name| folder.write(name, b"new").unwrap());
+        folder.renew("a");
+        assert!(folder.commit().unwrap_err().to_string().contains("z/1.csv"));
+        drop(folder);
+        assert_eq!(fs::read(root.path().join("a/1.csv")).unwrap(), b"ours");
+        assert!(root.path().join("a/2.csv").exists());
+        assert_eq!(root.path().read_dir().unwrap().count(), ["a", "z", MANIFEST].len());
+        write_all(root.path(), &["a/1.csv"]).unwrap();
+    }
+
+    #[test]
+    fn a_run_does_not_amend_results_that_another_has_replaced() {
+        let root = tempfile::tempdir().unwrap();
+        let [first, second] = [(); 2].map(|()| OutputFolder::open(root.path()).unwrap());
+        let commit = |folder: &OutputFolder, names: &[&str], text: &str| {
+            names.iter().for_each(|name| folder.write(name, text.as_bytes()).unwrap());
+            folder.commit().unwrap();
+        };
+        commit(&first, &["run.json", "a/run.json"], "first");
+        commit(&second, &["run.json", "b/run.json"], "second");
+        commit(&first, &["run.json", "a/run.json"], "amended");
+        let read = |name| fs::read_to_string(root.path().join(name)).unwrap();
+        assert_eq!(
+            ["run.json", "a/run.json", "b/run.json"].map(read),
+            ["second", "amended", "second"]
+        );
     }
 
     #[test]

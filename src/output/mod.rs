@@ -1,6 +1,7 @@
 //! Writing results: the output folder, and tables in every format.
 
 mod folder;
+mod staging;
 mod table;
 
 pub use folder::{OutputFolder, file_name_for, sha256_hex};

@@ -4,6 +4,7 @@ mod checks;
 mod diagnosis;
 mod estimates;
 pub mod html;
+pub mod progression;
 pub mod svg;
 
 pub use checks::{check_text, crosscheck_text, stan_check_text};

@@ -27,6 +27,7 @@ pub use observations::{
     Holder, Lineup, MAX_ON_PITCH, MatchFacts, Moment, Pass, Places, Spell, TeamRows, Turnover,
 };
 pub use select::Selection;
+pub(crate) use select::wrong_score;
 
 /// The name of the one fit of all teams.
 pub const LEAGUE: &str = "league";

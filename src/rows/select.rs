@@ -154,7 +154,7 @@ impl Selection {
     }
 }
 
-pub(super) fn wrong_score(game: &Match) -> String {
+pub(crate) fn wrong_score(game: &Match) -> String {
     let [counted, official] =
         [game.score(), game.official_score.unwrap_or_default()].map(|[a, b]| format!("{a}-{b}"));
     format!("{}: match {} ended {official}, but its events give {counted}", game.source, game.id)

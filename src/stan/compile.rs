@@ -5,11 +5,12 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
 use super::{CmdStan, cache_folder};
+use crate::interrupt::Tethered;
 use crate::output::sha256_hex;
 use crate::progress::Progress;
 
@@ -220,10 +221,8 @@ fn write_once(target: &Path, text: &str) -> Result<PathBuf> {
 pub(super) fn run_logged(command: &mut Command, log: &Path) -> Result<()> {
     let program = command.get_program().to_string_lossy().into_owned();
     let file = File::create(log)?;
-    let status = command
-        .stdout(Stdio::from(file.try_clone()?))
-        .stderr(file)
-        .status()
+    let status = Tethered::spawn(command.stdout(file.try_clone()?).stderr(file))
+        .and_then(Tethered::wait)
         .with_context(|| format!("cannot run {program}"))?;
     if !status.success() {
         let cause = cause_in(&String::from_utf8_lossy(&fs::read(log)?));

@@ -8,9 +8,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use tempfile::TempDir;
 
 use super::compile::cause_in;
+use crate::interrupt::{Scratch, Tethered};
 use crate::posterior::{Draws, chain_file_names};
 use crate::sample::{Health, Request, Sampled};
 
@@ -20,12 +20,12 @@ const REFRESH: usize = 20;
 /// An executable with its data, in a scratch folder of its own.
 pub struct Executable {
     path: PathBuf,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 impl Executable {
     pub fn new(path: PathBuf, data_json: &str) -> Result<Self> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = Scratch::new_in(&std::env::temp_dir(), "passflow-")?;
         fs::write(scratch.path().join("data.json"), data_json)?;
         Ok(Self { path, scratch })
     }
@@ -80,12 +80,12 @@ impl Executable {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(File::try_clone(messages.as_file())?);
-        let mut child =
-            command.spawn().with_context(|| format!("cannot run {}", self.path.display()))?;
-        let lines =
-            BufReader::new(child.stdout.take().expect("it is piped")).lines().map_while(Result::ok);
+        let mut process = Tethered::spawn(&mut command)
+            .with_context(|| format!("cannot run {}", self.path.display()))?;
+        let stdout = process.child.stdout.take().expect("it is piped");
+        let lines = BufReader::new(stdout).lines().map_while(Result::ok);
         lines.filter(|line| line.contains("Iteration:")).for_each(|_| bar.inc(REFRESH as u64));
-        let status = child.wait()?;
+        let status = process.wait()?;
         if !status.success() {
             bail!(
                 "CmdStan failed ({status}): {}",

@@ -1,7 +1,7 @@
 //! Installing CmdStan from conda-forge into passflow's cache.
 
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
@@ -45,7 +45,7 @@ pub fn install(progress: &Progress) -> Result<CmdStan> {
                 .context("cannot remove an unfinished installation")?;
         }
         let mut create = Command::new(client);
-        create.args([
+        create.stdin(Stdio::null()).args([
             "create",
             "--yes",
             "--override-channels",

@@ -2,6 +2,9 @@
 
 mod errors;
 mod fit;
+mod progression;
+#[cfg(unix)]
+mod shell;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -5,6 +5,7 @@ mod density;
 mod design;
 mod diagnostics;
 mod program;
+mod progression;
 mod quadrature;
 mod samplers;
 #[path = "../support/mod.rs"]

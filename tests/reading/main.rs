@@ -7,6 +7,7 @@ mod files;
 mod inference;
 mod kloppy;
 mod opta;
+mod possessions;
 mod rows;
 mod statsbomb;
 mod support;

@@ -138,3 +138,19 @@ pub fn workspace(settings: &str) -> tempfile::TempDir {
 pub fn run_record(folder: &Path) -> serde_json::Value {
     serde_json::from_slice(&std::fs::read(folder.join("results/run.json")).unwrap()).unwrap()
 }
+
+/// Waits for something that another process is about to do.
+pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !has_happened() {
+        assert!(start.elapsed().as_secs() < 300, "gave up waiting until {what}");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}
+
+/// Sends a signal, such as `INT`, to this one process.
+pub fn send(signal: &str, child: &std::process::Child) {
+    let mut kill = Command::new("sh");
+    kill.args(["-c", r#"kill -s "$0" "$1""#, signal, &child.id().to_string()]);
+    assert!(kill.status().unwrap().success());
+}
