@@ -43,3 +43,14 @@ use_stan() {
     use_libclang
     passflow_with_stan setup --no-verify >&2
 }
+
+# One test opens a report in Chromium, which conda-forge does not have. As root, apt installs it.
+use_browser() {
+    [ -n "$(type -P chromium chromium-browser google-chrome)" ] && return
+    if [ "$(id -u)" != 0 ] || ! type -P apt-get >/dev/null; then
+        echo "error: the tests need Chromium or Chrome on PATH" >&2
+        exit 1
+    fi
+    apt-get update --quiet >&2
+    DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends chromium fonts-liberation >&2
+}

@@ -2,6 +2,7 @@
 
 mod common;
 mod data;
+mod fit;
 mod model;
 mod progression;
 mod signals;
@@ -41,6 +42,10 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Fit the passing process to each team, write a report, and check the fit against Stan
+    Fit(fit::Fit),
+    /// Add new matches to an earlier run, and show what moved
+    Update(fit::Update),
     #[command(flatten)]
     Model(model::ModelCommand),
     /// Rate who moves the ball towards goal, with an absorbing Markov chain
@@ -73,6 +78,8 @@ fn run(cli: Cli) -> Result<Verdict> {
     }
     let progress = if cli.quiet { Progress::default() } else { Progress::visible() };
     match cli.command {
+        Command::Fit(command) => command.run(&progress),
+        Command::Update(command) => command.run(&progress),
         Command::Model(command) => command.run(&progress),
         Command::Progression(command) => command.run(&progress).map(|()| Verdict::Sound),
         Command::Data(command) => command.run(&progress),

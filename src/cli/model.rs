@@ -1,8 +1,8 @@
-//! Commands that fit or check a model.
+//! Commands that render or check a model.
 
 use anyhow::{Result, bail};
 use passflow::config::{Config, Count, Engine, Method};
-use passflow::fit::{self, FitJob, Model, StanCheck};
+use passflow::fit::{self, Model};
 use passflow::progress::Progress;
 use passflow::stan::{self, CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
 use passflow::{report, verify};
@@ -11,16 +11,6 @@ use super::common::{Out, Source, Verdict, print};
 
 #[derive(clap::Subcommand)]
 pub enum ModelCommand {
-    /// Fit the passing process to each team, and check the fit against Stan
-    Fit {
-        #[command(flatten)]
-        sampling: Sampling,
-        #[command(flatten)]
-        out: Out,
-        /// Skip the check against Stan
-        #[arg(long)]
-        no_verify: bool,
-    },
     /// Write each team's Stan program and data
     Render {
         #[command(flatten)]
@@ -78,9 +68,6 @@ impl Sampling {
 impl ModelCommand {
     pub fn run(self, progress: &Progress) -> Result<Verdict> {
         let is_sound = match self {
-            Self::Fit { sampling, out, no_verify } => {
-                fit(&sampling.config()?, &out, no_verify, progress)?
-            }
             Self::Render { source, out } => {
                 let names = fit::render(&source.config()?, &out.out, progress)?;
                 names
@@ -98,23 +85,6 @@ impl ModelCommand {
         };
         Ok(if is_sound { Verdict::Sound } else { Verdict::Doubtful })
     }
-}
-
-fn fit(config: &Config, out: &Out, no_verify: bool, progress: &Progress) -> Result<bool> {
-    let mut job = FitJob::run(config, &out.out, progress)?;
-    print(&job.fits.iter().map(report::fit_text).collect::<Vec<_>>().join("\n\n"))?;
-    progress.note(&format!("Results are in {}", out.out.display()));
-    if !no_verify {
-        job.verify(progress)?;
-    }
-    let mut is_sound = true;
-    for record in job.fits.iter().map(|fit| &fit.record) {
-        print(&report::stan_check_text(&record.fit, &record.stan_check).unwrap_or_default())?;
-        record.doubt.iter().for_each(|doubt| progress.warn(&format!("{}: {doubt}", record.fit)));
-        is_sound &= record.doubt.is_none()
-            && !matches!(record.stan_check, StanCheck::Compared { agrees: false, .. });
-    }
-    Ok(is_sound)
 }
 
 fn setup(config: &Config, no_verify: bool, progress: &Progress) -> Result<bool> {
@@ -138,7 +108,7 @@ fn check(config: &Config, progress: &Progress) -> Result<bool> {
     if compiler.is_none() {
         progress.warn(&format!("checking against finite differences only: {HOW_TO_GET_CMDSTAN}"));
     }
-    for_each_team(config, progress, |team, model| {
+    for_each_fit(config, progress, |team, model| {
         check_model(team, model, compiler.as_ref(), config)
     })
 }
@@ -176,7 +146,7 @@ fn crosscheck(sampling: &Sampling, progress: &Progress) -> Result<bool> {
         }
     };
     let methods = sampling.method.map_or(vec![Method::Blocks, Method::Nuts], |method| vec![method]);
-    for_each_team(&config, progress, |team, model| {
+    for_each_fit(&config, progress, |team, model| {
         let crosscheck = verify::crosscheck(model, &config, &engines, &methods, progress)?;
         print(&report::crosscheck_text(team, &crosscheck))?;
         crosscheck.reference_doubt.iter().for_each(|doubt| {
@@ -191,14 +161,14 @@ fn crosscheck(sampling: &Sampling, progress: &Progress) -> Result<bool> {
     })
 }
 
-/// Whether `passes` holds for every team's model.
-fn for_each_team(
+/// Whether `passes` holds for every fit's model.
+fn for_each_fit(
     config: &Config,
     progress: &Progress,
     passes: impl Fn(&str, &Model) -> Result<bool>,
 ) -> Result<bool> {
-    let teams = fit::load_teams(config, progress)?.teams;
-    teams.iter().try_fold(true, |so_far, rows| {
-        Ok(passes(&rows.team, &Model::of_team(rows, config)?)? && so_far)
+    let dataset = fit::load_teams(config, progress)?;
+    dataset.fits(config).into_iter().try_fold(true, |so_far, (name, teams)| {
+        Ok(passes(name, &Model::of_teams(teams, config)?)? && so_far)
     })
 }

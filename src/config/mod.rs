@@ -46,6 +46,13 @@ pub struct StanConfig {
     pub generate: Vec<Generated>,
 }
 
+impl StanConfig {
+    /// Whether the user's own Stan takes the place of the built-in program.
+    pub fn is_own(&self) -> bool {
+        self.program.is_some() || self.template.is_some()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Generated {

@@ -32,7 +32,9 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             bail!("cannot read {}: {cause}\nhelp: check --data, or `data.path`", path.display());
         }
         let entries = WalkDir::new(path).follow_links(true).into_iter().filter_entry(|entry| {
-            entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy())
+            entry.depth() == 0
+                || !(is_hidden(&entry.file_name().to_string_lossy())
+                    || is_part_of_a_run(entry.path()))
         });
         for entry in entries {
             let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
@@ -51,6 +53,11 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 fn is_hidden(name: &str) -> bool {
     (name.starts_with('.') && name != "." && name != "..") || name == "__MACOSX"
+}
+
+/// A run's copy of its matches would bring back those that the user has since mended or removed.
+fn is_part_of_a_run(path: &Path) -> bool {
+    path.ends_with("stored") && path.with_file_name("run.json").is_file()
 }
 
 pub fn may_be_data(path: &Path) -> bool {

@@ -15,7 +15,7 @@ use crate::output::sha256_hex;
 use crate::progress::Progress;
 
 /// A file that was read, for the record of a run.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct InputFile {
     pub path: PathBuf,
     pub sha256: String,

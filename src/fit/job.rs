@@ -1,24 +1,28 @@
-//! The `fit` and `render` jobs: from a config to a folder of results.
+//! The `fit` and `update` jobs: from a config to a folder of results.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::record::{FORMAT_VERSION, FitRecord, RunRecord, StanCheck};
-use super::{Figures, Fit, Model, ensure_sampler_can_run};
+use super::record::{FORMAT_VERSION, Failure, RunRecord, StanCheck};
+use super::single::{SavedFit, UnsavedFit};
+use super::storage::{STORED, StoredFile, write_matches, write_own_files};
+use super::{Additions, StoredRun, ensure_sampler_can_run};
 use crate::config::{Config, Engine};
-use crate::events::InputFile;
+use crate::events::{InputFile, Match};
 use crate::output::{OutputFolder, file_name_for};
-use crate::posterior::{ChainHeader, Summary};
 use crate::progress::Progress;
-use crate::report::summary_csv;
+use crate::report;
 use crate::rows::{Dataset, TeamRows};
 use crate::stan::{CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
 use crate::verify::{Probe, STAN_ROUTE};
 
-const VERIFIED_DRAWS: usize = 8;
+/// What a run itself has beside its fits' folders.
+const RESERVED_FOLDERS: [&str; 2] = ["figures", STORED];
 
 /// Reads the config's data, and notes what was kept of each team.
 pub fn load_teams(config: &Config, progress: &Progress) -> Result<Dataset> {
@@ -30,106 +34,131 @@ pub fn load_teams(config: &Config, progress: &Progress) -> Result<Dataset> {
     Dataset::read(config, progress)
 }
 
-/// A folder name for each team, distinct even where file names ignore case.
-fn folder_names(teams: &[TeamRows]) -> Vec<String> {
-    let mut names: Vec<String> = Vec::new();
-    for team in teams {
-        let base = file_name_for(&team.team);
-        let mut candidates =
-            std::iter::once(base.clone()).chain((2..).map(|number| format!("{base} {number}")));
-        names
-            .extend(candidates.find(|name| {
-                names.iter().all(|taken| taken.to_lowercase() != name.to_lowercase())
-            }));
+/// A folder name for each fit, distinct even where file names ignore case.
+pub fn folder_names<'a>(fits: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut names: Vec<String> = RESERVED_FOLDERS.map(str::to_owned).to_vec();
+    for base in fits.into_iter().map(file_name_for) {
+        let numbered = (2..).map(|number| format!("{base} {number}"));
+        let is_free =
+            |name: &String| names.iter().all(|taken| taken.to_lowercase() != name.to_lowercase());
+        names.extend(std::iter::once(base.clone()).chain(numbered).find(is_free));
     }
-    names
-}
-
-fn stan_files(model: &Model, config: &Config, folder: &str) -> Result<[(String, String); 2]> {
-    Ok([
-        (format!("{folder}/model.stan"), model.stan_program()?),
-        (format!("{folder}/data.json"), model.stan_data(&config.stan.generate)?),
-    ])
-}
-
-/// Writes each team's Stan program and data, and gives the names of the files.
-pub fn render(config: &Config, out: &Path, progress: &Progress) -> Result<Vec<String>> {
-    let out = OutputFolder::open(out)?;
-    let teams = load_teams(config, progress)?.teams;
-    let mut names = Vec::new();
-    for (rows, folder) in teams.iter().zip(folder_names(&teams)) {
-        let has_draws = out.path(&format!("{folder}/draws")).exists();
-        for (name, text) in stan_files(&Model::of_team(rows, config)?, config, &folder)? {
-            if has_draws
-                && std::fs::read(out.path(&name)).is_ok_and(|earlier| earlier != text.as_bytes())
-            {
-                bail!(
-                    "{} holds the draws of a different model or data\nhelp: choose another folder with --out",
-                    out.path(&folder).display()
-                );
-            }
-            out.write(&name, text.as_bytes())?;
-            names.push(name);
-        }
-    }
-    out.commit()?;
-    Ok(names)
-}
-
-/// One team's results. Its draws are on disk.
-pub struct TeamFit {
-    pub record: FitRecord,
-    pub summary: Summary,
-    pub figures: Figures,
-    probe: Probe,
+    names.split_off(RESERVED_FOLDERS.len())
 }
 
 /// A finished and saved run.
 pub struct FitJob {
-    pub fits: Vec<TeamFit>,
-    config: Config,
+    pub config: Config,
+    pub fits: Vec<SavedFit>,
+    /// The teams that could not be fitted.
+    pub failed: Vec<Failure>,
     out: OutputFolder,
     inputs: Vec<InputFile>,
+    own_files: BTreeMap<String, StoredFile>,
+    unfitted_matches: Vec<StoredFile>,
     reading_seconds: f64,
 }
 
 impl FitJob {
-    /// Fits every team and saves the results. Nothing in `out` changes unless all goes well.
+    /// Fits every team that can be fitted, and saves the results. If none can, or a file cannot be
+    /// written, nothing in `out` changes.
     pub fn run(config: &Config, out: &Path, progress: &Progress) -> Result<Self> {
+        Self::fit_all(config, || load_teams(config, progress), None, out, progress)
+    }
+
+    /// The same for an earlier run's matches together with new ones. Each team keeps its formation.
+    pub fn update(
+        run: &StoredRun,
+        additions: &Additions,
+        out: &Path,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let config = additions.config(run);
+        Self::fit_all(&config, || additions.read(run, &config, progress), Some(run), out, progress)
+    }
+
+    fn fit_all(
+        config: &Config,
+        read: impl FnOnce() -> Result<Dataset>,
+        earlier: Option<&StoredRun>,
+        out: &Path,
+        progress: &Progress,
+    ) -> Result<Self> {
         ensure_sampler_can_run(config)?;
-        if config.sampler.engine != Engine::Native {
+        let is_native = config.sampler.engine == Engine::Native;
+        if !is_native {
             CmdStan::require(config.stan.cmdstan.as_deref())?;
         }
         let out = OutputFolder::open(out)?;
-        out.ensure_replaceable(["summary.csv", "run.json"])?;
+        out.ensure_replaceable(["summary.csv", "run.json", "report.html"])?;
         let started = Instant::now();
-        let Dataset { teams, inputs, .. } = load_teams(config, progress)?;
+        let dataset = read()?;
         let reading_seconds = started.elapsed().as_secs_f64();
-        let folders = folder_names(&teams);
+        let own_files = write_own_files(config, &out)?;
+        let wanted = dataset.fits(config);
+        let folders = folder_names(wanted.iter().map(|fit| fit.0));
         out.ensure_replaceable(folders.iter().flat_map(|folder| {
-            ["model.stan", "summary.csv"].map(|name| format!("{folder}/{name}"))
+            ["model.stan", "summary.csv", "report.html"].map(|name| format!("{folder}/{name}"))
         }))?;
 
-        let bar = if teams.len() > 1 {
-            progress.bar(teams.len(), "teams")
+        let bar = if wanted.len() > 1 {
+            progress.bar(wanted.len(), "teams")
         } else {
-            indicatif::ProgressBar::hidden()
+            ProgressBar::hidden()
         };
-        let fits = bar
-            .wrap_iter(teams.iter().zip(folders))
-            .map(|(rows, folder)| fit_team(rows, folder, config, &out, progress));
+        // The outer error is one of writing, which ends the run. The inner one loses only its team.
+        let fit_one = |(&(name, teams), folder): (&(&str, &[TeamRows]), &String)| {
+            let fitted = UnsavedFit::new(name, teams, config, progress);
+            bar.inc(1);
+            match fitted {
+                Ok(fit) => {
+                    fit.save(&matches_of(&dataset, teams), earlier, &out, folder.clone()).map(Ok)
+                }
+                Err(error) => Ok(Err(error)),
+            }
+        };
+        // Stan's engines take a lock to compile, and run processes of their own.
+        let outcomes: Vec<Result<SavedFit>> = if is_native {
+            wanted.par_iter().zip(&folders).with_max_len(1).map(fit_one).collect::<Result<_>>()?
+        } else {
+            wanted.iter().zip(&folders).map(fit_one).collect::<Result<_>>()?
+        };
+        drop(bar);
+
+        let (mut fits, mut failed, mut unfitted) = (Vec::new(), Vec::new(), Vec::new());
+        for (outcome, &(name, teams)) in outcomes.into_iter().zip(&wanted) {
+            match outcome {
+                Ok(fit) => fits.push(fit),
+                Err(error) => {
+                    failed.push(Failure { fit: name.to_owned(), reason: format!("{error:#}") });
+                    unfitted.extend(teams);
+                }
+            }
+        }
+        if let ([], [Failure { fit, reason }, ..]) = (&fits[..], &failed[..]) {
+            bail!("cannot fit {fit}: {reason}");
+        }
+        let unfitted = matches_of(&dataset, unfitted);
+        let unfitted_matches = write_matches(&unfitted, &out, "", &format!("{STORED}/unfitted"))?;
+        let (config, inputs) = (config.clone(), dataset.inputs);
         let job = Self {
-            fits: fits.collect::<Result<_>>()?,
-            config: config.clone(),
+            config,
+            fits,
+            failed,
             out,
             inputs,
+            own_files,
+            unfitted_matches,
             reading_seconds,
         };
-        let summaries: Vec<(&str, &Summary)> =
-            job.fits.iter().map(|fit| (fit.record.fit.as_str(), &fit.summary)).collect();
-        job.out.write("summary.csv", &summary_csv(&summaries)?)?;
-        job.save_records()?;
+        job.write_tables()?;
+        job.save()?;
         Ok(job)
+    }
+
+    /// Whether every team was fitted, and no fit is in doubt.
+    pub fn is_sound(&self) -> bool {
+        self.failed.is_empty() && self.fits.iter().all(|fit| fit.record.is_sound())
     }
 
     /// Compares each fit's density with Stan's and records the outcome. A missing or failing
@@ -141,7 +170,7 @@ impl FitJob {
             vec![StanCheck::NotRun { reason: format!("{error:#}") }; self.fits.len()]
         });
         self.fits.iter_mut().zip(checks).for_each(|(fit, check)| fit.record.stan_check = check);
-        self.save_records()
+        self.save()
     }
 
     fn stan_checks(&self, progress: &Progress) -> Result<Vec<StanCheck>> {
@@ -153,12 +182,14 @@ impl FitJob {
             ]);
         };
         let compiler = Compiler::new(cmdstan, Flags::default(), progress)?;
-        let check = |fit: &TeamFit| {
-            let [program, data] = ["model.stan", "data.json"].map(|name| {
-                std::fs::read_to_string(self.out.path(&format!("{}/{name}", fit.record.folder)))
-            });
+        let check = |fit: &SavedFit| {
+            let Some(probe) = &fit.probe else {
+                return Ok(StanCheck::NotRun { reason: "it ran your own program".to_owned() });
+            };
+            let data =
+                std::fs::read_to_string(self.out.path(&fit.record.folder).join("data.json"))?;
             let relative_error =
-                Probe::worst(&fit.probe.against_stan(&compiler, &program?, &data?)?);
+                Probe::worst(&probe.against_stan(&compiler, &fit.program, &data)?);
             Ok(StanCheck::Compared {
                 agrees: relative_error.is_within_tolerance(),
                 cmdstan_version: compiler.version.clone(),
@@ -169,112 +200,64 @@ impl FitJob {
         self.fits.par_iter().map(check).collect()
     }
 
-    /// `run.json` for the run, and one in each fit's folder, which outlasts a later run of other teams.
-    fn save_records(&self) -> Result<()> {
-        let write = |name: &str, fits: &[TeamFit]| {
-            let record = RunRecord {
-                format_version: FORMAT_VERSION,
-                passflow_version: env!("CARGO_PKG_VERSION"),
-                seed: self.config.sampler.seed.get(),
-                config: &self.config,
-                threads: rayon::current_num_threads(),
-                reading_seconds: self.reading_seconds,
-                fits: fits.iter().map(|fit| &fit.record).collect(),
-                inputs: &self.inputs,
-            };
-            self.out.write(name, &serde_json::to_vec_pretty(&record)?)
-        };
-        write("run.json", &self.fits)?;
-        for fit in &self.fits {
-            write(&format!("{}/run.json", fit.record.folder), std::slice::from_ref(fit))?;
+    fn write_tables(&self) -> Result<()> {
+        let summaries: Vec<_> =
+            self.fits.iter().map(|fit| (&*fit.record.fit, &fit.summary)).collect();
+        self.out.write("summary.csv", &report::summary_csv(&summaries)?)?;
+        self.out.renew("moved.csv");
+        if self.fits.iter().any(|fit| fit.movement.is_some()) {
+            self.out.write("moved.csv", &report::moved_csv(&self.fits)?)?;
         }
+        Ok(())
+    }
+
+    /// Commits the run with its `run.json` and report. Each fit's folder gets its own too, which
+    /// outlast a later run of other teams.
+    fn save(&self) -> Result<()> {
+        let whole = RunRecord {
+            format_version: FORMAT_VERSION,
+            passflow_version: env!("CARGO_PKG_VERSION"),
+            in_fit_folder: false,
+            seed: self.config.sampler.seed.get(),
+            config: &self.config,
+            threads: rayon::current_num_threads(),
+            reading_seconds: self.reading_seconds,
+            fits: self.fits.iter().map(|fit| &fit.record).collect(),
+            failed: &self.failed,
+            own_files: &self.own_files,
+            unfitted_matches: &self.unfitted_matches,
+            inputs: &self.inputs,
+        };
+        self.out.write("run.json", &serde_json::to_vec_pretty(&whole)?)?;
+        let is_single = self.fits.len() + self.failed.len() == 1;
+        if !is_single {
+            report::overview_page(self).save(&self.out, "")?;
+        }
+        self.fits.par_iter().try_for_each(|fit| {
+            let (fits, folder) = (vec![&fit.record], &fit.record.folder);
+            let own = RunRecord {
+                in_fit_folder: true,
+                fits,
+                failed: &[],
+                unfitted_matches: &[],
+                ..whole
+            };
+            self.out.write(&format!("{folder}/run.json"), &serde_json::to_vec_pretty(&own)?)?;
+            let page = report::fit_page(fit, &self.config);
+            if is_single {
+                page.save(&self.out, "")?;
+            }
+            page.save(&self.out, folder)
+        })?;
         self.out.commit()
     }
 }
 
-fn fit_team(
-    rows: &TeamRows,
-    folder: String,
-    config: &Config,
-    out: &OutputFolder,
-    progress: &Progress,
-) -> Result<TeamFit> {
-    let started = Instant::now();
-    let model = Model::of_team(rows, config)?;
-    let preparing_seconds = started.elapsed().as_secs_f64();
-    let fit = model.fit(config, progress).with_context(|| format!("cannot fit {}", rows.team))?;
-    let sampling_seconds = started.elapsed().as_secs_f64() - preparing_seconds;
-
-    let write_stan_files = || {
-        stan_files(&model, config, &folder)?
-            .iter()
-            .try_for_each(|(name, text)| out.write(name, text.as_bytes()))
-    };
-    let (stan_written, draws_written) =
-        rayon::join(write_stan_files, || write_draws(&fit, config, sampling_seconds, &folder, out));
-    stan_written.and(draws_written)?;
-    out.write(&format!("{folder}/summary.csv"), &summary_csv(&[(&rows.team, &fit.summary)])?)?;
-
-    let draws = &fit.sampled.draws;
-    let quantities: Vec<_> =
-        fit.summary.estimates.iter().map(|estimate| &estimate.quantity).collect();
-    let record = FitRecord {
-        fit: rows.team.clone(),
-        folder,
-        formation: rows.formation.clone(),
-        clock: rows.clock,
-        audit: rows.audit.clone(),
-        observations: model
-            .design
-            .modules
-            .iter()
-            .map(|module| (module.module.to_string(), module.response.observations()))
-            .collect(),
-        uninformed: quantities
-            .iter()
-            .filter(|quantity| !quantity.informed)
-            .map(|quantity| quantity.label())
-            .collect(),
-        engine: config.sampler.engine,
-        sampler: fit.sampled.health.clone(),
-        chains: draws.chains(),
-        draws_per_chain: draws.draws_per_chain(),
-        diagnostics: fit.summary.worst(),
-        doubt: fit.doubt(),
-        preparing_seconds,
-        sampling_seconds,
-        stan_check: StanCheck::NotRun { reason: "it was skipped".to_owned() },
-    };
-    let probe = Probe::new(&model.native, model.native.points_among(draws, VERIFIED_DRAWS));
-    Ok(TeamFit {
-        record,
-        figures: Figures::new(&model.design, &quantities, draws)?,
-        probe,
-        summary: fit.summary,
-    })
-}
-
-fn write_draws(
-    fit: &Fit,
-    config: &Config,
-    seconds: f64,
-    folder: &str,
-    out: &OutputFolder,
-) -> Result<()> {
-    let (folder, sampled) = (format!("{folder}/draws"), &fit.sampled);
-    out.renew(&folder);
-    if config.sampler.engine == Engine::Cmdstan {
-        return sampled
-            .cmdstan_files
-            .iter()
-            .try_for_each(|(name, bytes)| out.write(&format!("{folder}/{name}"), bytes));
-    }
-    let sampler = format!("{} {}", config.sampler.engine, sampled.health.method);
-    let header = ChainHeader { sampler: &sampler, seed: config.sampler.seed.get() as u32, seconds };
-    (0..sampled.draws.chains()).into_par_iter().try_for_each(|chain| {
-        let files = sampled.draws.to_stan_csv(chain, &header);
-        files
-            .iter()
-            .try_for_each(|(name, text)| out.write(&format!("{folder}/{name}"), text.as_bytes()))
-    })
+fn matches_of<'a>(
+    dataset: &'a Dataset,
+    teams: impl IntoIterator<Item = &'a TeamRows>,
+) -> Vec<&'a Match> {
+    let names: Vec<&String> = teams.into_iter().map(|rows| &rows.team).collect();
+    let plays = |game: &&Match| game.teams.iter().any(|team| names.contains(&&team.name));
+    dataset.matches.iter().filter(plays).collect()
 }

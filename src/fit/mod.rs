@@ -5,14 +5,27 @@ mod figures;
 mod job;
 mod own_program;
 mod record;
+mod render;
+mod single;
+mod storage;
+mod stored;
+mod update;
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
 pub use converge::{Fit, sample_until_converged};
-pub use figures::Figures;
-pub use job::{FitJob, TeamFit, load_teams, render};
-pub use record::{FitRecord, StanCheck};
+pub use figures::{
+    Figures, Judged, Network, Slope, Slot, Tally, TeamFigures, TimeOnBall, Trace, UnitFigures,
+    ZONE_GRID,
+};
+pub use job::{FitJob, folder_names, load_teams};
+pub use record::{Failure, FitRecord, StanCheck, TeamRecord};
+pub use render::render;
+pub use single::SavedFit;
+pub use storage::StoredTerm;
+pub use stored::{LoadedFit, StoredFit, StoredRun, StoredTeam};
+pub use update::{Additions, MovedTerm, Movement};
 
 use crate::config::{Config, Engine, Generated, Method};
 use crate::design::{Design, Quantity};
@@ -114,7 +127,7 @@ fn ensure_sampler_can_run(config: &Config) -> Result<()> {
             "{total} draws in all are more than the limit of {MAX_TOTAL_DRAWS}\nhelp: lower `sampler.chains`, `sampler.draws` or `sampler.max_draws`"
         );
     }
-    let is_own = config.stan.program.is_some() || config.stan.template.is_some();
+    let is_own = config.stan.is_own();
     match sampler.engine {
         Engine::Native if is_own => bail!(
             "the native engine has its own likelihood, and cannot run your Stan program\nhelp: use --engine bridgestan or cmdstan"

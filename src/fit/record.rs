@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::storage::StoredFile;
 use crate::config::{Config, Engine};
 use crate::events::InputFile;
 use crate::posterior::Worst;
@@ -11,18 +12,33 @@ use crate::rows::{Audit, Clock};
 use crate::sample::Health;
 use crate::verify::Disagreement;
 
+/// Of `run.json` and of every file that it lists.
 pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]
 pub struct RunRecord<'a> {
     pub format_version: u32,
     pub passflow_version: &'static str,
+    /// This is the copy in one fit's folder.
+    pub in_fit_folder: bool,
     pub seed: usize,
     pub config: &'a Config,
     pub threads: usize,
     pub reading_seconds: f64,
     pub fits: Vec<&'a FitRecord>,
+    pub failed: &'a [Failure],
+    /// Copies of the files that the config names, by key, under the run's folder.
+    pub own_files: &'a BTreeMap<String, StoredFile>,
+    /// The matches of the teams that failed, under the run's folder.
+    pub unfitted_matches: &'a [StoredFile],
     pub inputs: &'a [InputFile],
+}
+
+/// A team that could not be fitted.
+#[derive(Serialize)]
+pub struct Failure {
+    pub fit: String,
+    pub reason: String,
 }
 
 #[derive(Serialize)]
@@ -30,11 +46,12 @@ pub struct FitRecord {
     pub fit: String,
     /// Under the output folder.
     pub folder: String,
-    pub formation: Option<String>,
     pub clock: Clock,
-    pub audit: Audit,
+    pub teams: Vec<TeamRecord>,
     /// For each module.
     pub observations: BTreeMap<String, usize>,
+    /// For each module, the observations that were left out for lack of a covariate's value.
+    pub incomplete: BTreeMap<String, usize>,
     /// Terms that the data say nothing about.
     pub uninformed: Vec<String>,
     pub engine: Engine,
@@ -49,6 +66,18 @@ pub struct FitRecord {
     /// Any compilation, sampling and summarising.
     pub sampling_seconds: f64,
     pub stan_check: StanCheck,
+    pub match_ids: Vec<String>,
+    /// This and `terms_file` are under the fit's folder.
+    pub match_files: Vec<StoredFile>,
+    pub terms_file: StoredFile,
+}
+
+#[derive(Serialize)]
+pub struct TeamRecord {
+    pub team: String,
+    /// `None` for any.
+    pub formation: Option<String>,
+    pub audit: Audit,
 }
 
 /// The comparison of the native density with Stan's, at posterior draws.
@@ -64,4 +93,12 @@ pub enum StanCheck {
         through: &'static str,
         relative_error: Disagreement,
     },
+}
+
+impl FitRecord {
+    /// Whether it converged, and Stan did not disagree.
+    pub fn is_sound(&self) -> bool {
+        self.doubt.is_none()
+            && !matches!(self.stan_check, StanCheck::Compared { agrees: false, .. })
+    }
 }

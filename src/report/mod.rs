@@ -3,20 +3,17 @@
 mod checks;
 mod diagnosis;
 mod estimates;
+mod fit;
 pub mod html;
 pub mod progression;
 pub mod svg;
 
 pub use checks::{check_text, crosscheck_text, stan_check_text};
 pub use diagnosis::{diagnosis_section, diagnosis_text, save_diagnosis};
-pub use estimates::{fit_text, summary_csv};
+pub use estimates::summary_csv;
+pub use fit::{effects_csv, fit_page, moved_csv, moved_text, overview_page, run_text};
 
-/// A number with two decimals, or with two significant digits where those would all be zeros.
-fn number(value: f64) -> String {
-    let decimals = if value.abs() >= 0.01 || value == 0.0 {
-        2
-    } else {
-        (1.0 - value.abs().log10().floor()).min(8.0) as usize
-    };
-    format!("{value:.decimals$}")
+/// The decimals that show an estimate with this SD: at least two, and enough for one digit of the SD.
+fn decimals(sd: f64) -> usize {
+    (-sd.log10().floor()).clamp(2.0, 8.0) as usize
 }

@@ -3,8 +3,10 @@
 mod errors;
 mod fit;
 mod progression;
+mod report;
 #[cfg(unix)]
 mod shell;
+mod stored;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -19,6 +21,12 @@ fn without_stan(folder: &Path) -> Command {
         .env_remove("CMDSTAN")
         .env_remove("CONDA_PREFIX");
     command
+}
+
+/// One round of the simulated sample, from 1 to 6, as a flat table.
+fn round(number: usize) -> String {
+    let path = support::in_project(&format!("data/sample/simulated-round-{number}.csv"));
+    std::fs::read_to_string(path).unwrap()
 }
 
 /// Every file under `folder`, with its content.

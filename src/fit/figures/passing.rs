@@ -1,0 +1,102 @@
+//! Counts of passes: between slots, and by zone.
+
+use std::collections::BTreeMap;
+
+use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+use crate::rows::{Pass, TeamRows};
+
+/// Bands along the pitch, and lanes across it.
+pub const ZONE_GRID: (usize, usize) = (6, 3);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub passes: usize,
+    pub completed: usize,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, pass: &Pass) {
+        self.passes += 1;
+        self.completed += usize::from(pass.success);
+    }
+
+    /// NaN if there are no passes.
+    pub fn completion(self) -> f64 {
+        self.completed as f64 / self.passes as f64
+    }
+}
+
+impl<'a> FromIterator<&'a Pass> for Tally {
+    fn from_iter<I: IntoIterator<Item = &'a Pass>>(passes: I) -> Self {
+        let mut tally = Self::default();
+        passes.into_iter().for_each(|pass| tally.add(pass));
+        tally
+    }
+}
+
+/// Who passes to whom in the formation that has the most passes.
+pub struct Network {
+    pub formation: String,
+    pub slots: Vec<Slot>,
+    /// Two slots' indices, and the completed passes between them in either direction.
+    pub links: Vec<(usize, usize, usize)>,
+}
+
+pub struct Slot {
+    pub position: String,
+    pub place: Point,
+    /// Who passed most from it.
+    pub player: String,
+    pub passes: usize,
+}
+
+impl Network {
+    pub(super) fn of(rows: &TeamRows) -> Option<Self> {
+        let lineup = |pass: &Pass| &rows.lineups[pass.holder.lineup];
+        let mut by_lineup = vec![0; rows.lineups.len()];
+        rows.passes.iter().for_each(|pass| by_lineup[pass.holder.lineup] += 1);
+        let formation =
+            commonest(rows.lineups.iter().map(|one| &one.formation.name).zip(by_lineup))?;
+
+        let mut passers = vec![(Point::CENTRE_SPOT, Vec::new()); rows.positions.len()];
+        let mut pairs: BTreeMap<[usize; 2], usize> = BTreeMap::new();
+        for pass in rows.passes.iter().filter(|pass| lineup(pass).formation.name == *formation) {
+            let (lineup, slot) = (lineup(pass), pass.holder.slot);
+            let from = lineup.positions[slot];
+            passers[from].0 = lineup.places[slot];
+            passers[from].1.push(lineup.players[slot]);
+            if let Some(to) = pass.receiver.map(|receiver| lineup.positions[receiver]) {
+                *pairs.entry([from.min(to), from.max(to)]).or_default() += 1;
+            }
+        }
+        let slot = |(position, (place, players)): (usize, &(Point, Vec<usize>))| {
+            let player =
+                rows.players[commonest(players.iter().map(|&player| (player, 1)))?].clone();
+            let name = rows.positions[position].clone();
+            Some((position, Slot { position: name, place: *place, player, passes: players.len() }))
+        };
+        let (positions, slots): (Vec<usize>, _) =
+            passers.iter().enumerate().filter_map(slot).unzip();
+        let index = |position| positions.iter().position(|&other| other == position);
+        let link = |([a, b], count): ([usize; 2], usize)| Some((index(a)?, index(b)?, count));
+        let links = pairs.into_iter().filter_map(link).collect();
+        Some(Self { formation: formation.clone(), slots, links })
+    }
+}
+
+pub(super) fn zones(rows: &TeamRows) -> [[Tally; ZONE_GRID.1]; ZONE_GRID.0] {
+    let mut zones = [[Tally::default(); ZONE_GRID.1]; ZONE_GRID.0];
+    let part = |share: f64, parts: usize| ((share * parts as f64) as usize).min(parts - 1);
+    for pass in &rows.passes {
+        let band = part(pass.start.x / PITCH_LENGTH_M, ZONE_GRID.0);
+        zones[band][part(pass.start.y / PITCH_WIDTH_M, ZONE_GRID.1)].add(pass);
+    }
+    zones
+}
+
+/// The item whose counts add up to the most, if that is more than 0.
+pub(super) fn commonest<T: Ord>(counts: impl IntoIterator<Item = (T, usize)>) -> Option<T> {
+    let mut totals = BTreeMap::new();
+    counts.into_iter().for_each(|(item, count)| *totals.entry(item).or_insert(0) += count);
+    totals.into_iter().filter(|one| one.1 > 0).max_by_key(|one| one.1).map(|one| one.0)
+}

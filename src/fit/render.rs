@@ -1,0 +1,39 @@
+//! A fit's Stan program and data as files.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::job::folder_names;
+use super::{Model, load_teams};
+use crate::config::Config;
+use crate::output::OutputFolder;
+use crate::progress::Progress;
+
+/// Writes each fit's Stan program and data, and gives the names of the files.
+pub fn render(config: &Config, out: &Path, progress: &Progress) -> Result<Vec<String>> {
+    let out = OutputFolder::open(out)?;
+    let dataset = load_teams(config, progress)?;
+    let fits = dataset.fits(config);
+    let mut names = Vec::new();
+    for ((_, teams), folder) in fits.iter().zip(folder_names(fits.iter().map(|fit| fit.0))) {
+        let model = Model::of_teams(teams, config)?;
+        let has_draws = out.path(&format!("{folder}/draws")).exists();
+        let (program, data) = (model.stan_program()?, model.stan_data(&config.stan.generate)?);
+        for (name, text) in [("model.stan", program), ("data.json", data)] {
+            let name = format!("{folder}/{name}");
+            if has_draws
+                && std::fs::read(out.path(&name)).is_ok_and(|earlier| earlier != text.as_bytes())
+            {
+                bail!(
+                    "{} holds the draws of a different model or data\nhelp: choose another folder with --out",
+                    out.path(&folder).display()
+                );
+            }
+            out.write(&name, text.as_bytes())?;
+            names.push(name);
+        }
+    }
+    out.commit()?;
+    Ok(names)
+}

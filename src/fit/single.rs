@@ -1,0 +1,164 @@
+//! One fit of a run: from its rows to the files in its folder.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::record::{FitRecord, StanCheck, TeamRecord};
+use super::storage::{STORED, StoredTerm, write_matches, write_terms};
+use super::{Figures, Fit, Model, Movement, StoredRun};
+use crate::config::{Config, Engine};
+use crate::design::ModuleDesign;
+use crate::events::Match;
+use crate::output::OutputFolder;
+use crate::posterior::{ChainHeader, Summary};
+use crate::progress::Progress;
+use crate::report;
+use crate::rows::TeamRows;
+use crate::verify::Probe;
+
+const VERIFIED_DRAWS: usize = 8;
+
+/// The results of one team or league. Its draws are on disk.
+pub struct SavedFit {
+    pub record: FitRecord,
+    pub summary: Summary,
+    pub figures: Figures,
+    pub program: String,
+    /// If it updates an earlier run.
+    pub movement: Option<Movement>,
+    /// `None` for the user's own Stan program, which the native density need not match.
+    pub(super) probe: Option<Probe>,
+}
+
+/// A fit that has touched no file yet, so that its failure leaves nothing behind.
+pub(super) struct UnsavedFit<'a> {
+    name: &'a str,
+    teams: &'a [TeamRows],
+    config: &'a Config,
+    model: Model,
+    program: String,
+    fit: Fit,
+    figures: Figures,
+    preparing_seconds: f64,
+    sampling_seconds: f64,
+}
+
+impl<'a> UnsavedFit<'a> {
+    pub fn new(
+        name: &'a str,
+        teams: &'a [TeamRows],
+        config: &'a Config,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let started = Instant::now();
+        let model = Model::of_teams(teams, config)?;
+        let program = model.stan_program()?;
+        let preparing_seconds = started.elapsed().as_secs_f64();
+        let fit = model.fit(config, progress)?;
+        let sampling_seconds = started.elapsed().as_secs_f64() - preparing_seconds;
+        let figures = Figures::new(teams, &model, &fit, config, progress)?;
+        Ok(Self {
+            name,
+            teams,
+            config,
+            model,
+            program,
+            fit,
+            figures,
+            preparing_seconds,
+            sampling_seconds,
+        })
+    }
+
+    /// Stages all of its files but the record and the report.
+    pub fn save(
+        self,
+        matches: &[&Match],
+        earlier: Option<&StoredRun>,
+        out: &OutputFolder,
+        folder: String,
+    ) -> Result<SavedFit> {
+        let (written, match_files) = rayon::join(
+            || self.write_results(out, &folder),
+            || write_matches(matches, out, &folder, STORED),
+        );
+        written?;
+        let Self { name, teams, config, model, program, fit, figures, .. } = self;
+        let (terms, draws) = (StoredTerm::all(&fit.summary, &figures), &fit.sampled.draws);
+        let per_module = |count: fn(&ModuleDesign) -> usize| {
+            model.design.modules.iter().map(|one| (one.module.to_string(), count(one))).collect()
+        };
+        let team_record = |rows: &TeamRows| TeamRecord {
+            team: rows.team.clone(),
+            formation: rows.formation.clone(),
+            audit: rows.audit.clone(),
+        };
+        let quantities = fit.summary.estimates.iter().map(|estimate| &estimate.quantity);
+        let record = FitRecord {
+            fit: name.to_owned(),
+            clock: config.model.clock,
+            teams: teams.iter().map(team_record).collect(),
+            observations: per_module(|module| module.response.observations()),
+            incomplete: per_module(|module| module.dropped),
+            uninformed: quantities.filter(|one| !one.informed).map(|one| one.label()).collect(),
+            engine: config.sampler.engine,
+            sampler: fit.sampled.health.clone(),
+            chains: draws.chains(),
+            draws_per_chain: draws.draws_per_chain(),
+            diagnostics: fit.summary.worst(),
+            doubt: fit.doubt(),
+            preparing_seconds: self.preparing_seconds,
+            sampling_seconds: self.sampling_seconds,
+            stan_check: StanCheck::NotRun { reason: "it was skipped".to_owned() },
+            match_ids: matches.iter().map(|game| game.id.clone()).collect(),
+            match_files: match_files?,
+            terms_file: write_terms(&terms, out, &folder)?,
+            folder,
+        };
+        let movement = earlier.map(|run| Movement::since(run, name, &record.match_ids, &terms));
+        let probe = || Probe::new(&model.native, model.native.points_among(draws, VERIFIED_DRAWS));
+        Ok(SavedFit {
+            probe: model.own_program.is_none().then(probe),
+            movement: movement.transpose()?,
+            summary: fit.summary,
+            record,
+            figures,
+            program,
+        })
+    }
+
+    fn write_results(&self, out: &OutputFolder, folder: &str) -> Result<()> {
+        let write = |name: &str, bytes: &[u8]| out.write(&format!("{folder}/{name}"), bytes);
+        write("model.stan", self.program.as_bytes())?;
+        write("data.json", self.model.stan_data(&self.config.stan.generate)?.as_bytes())?;
+        write("summary.csv", &report::summary_csv(&[(self.name, &self.fit.summary)])?)?;
+        write("effects.csv", &report::effects_csv(&self.figures)?)?;
+        for name in ["predictive.csv", "clustered.csv", "power-scaling.csv"] {
+            out.renew(&format!("{folder}/{name}"));
+        }
+        if let Some(diagnosis) = &self.figures.diagnosis {
+            report::save_diagnosis(diagnosis, out, folder)?;
+        }
+        self.write_draws(out, &format!("{folder}/draws"))
+    }
+
+    fn write_draws(&self, out: &OutputFolder, folder: &str) -> Result<()> {
+        let (sampler, sampled) = (&self.config.sampler, &self.fit.sampled);
+        let write = |name: &str, bytes: &[u8]| out.write(&format!("{folder}/{name}"), bytes);
+        out.renew(folder);
+        if sampler.engine == Engine::Cmdstan {
+            return sampled.cmdstan_files.iter().try_for_each(|(name, bytes)| write(name, bytes));
+        }
+        let header = ChainHeader {
+            sampler: &format!("{} {}", sampler.engine, sampled.health.method),
+            seed: sampler.seed.get() as u32,
+            seconds: self.sampling_seconds,
+        };
+        (0..sampled.draws.chains()).into_par_iter().try_for_each(|chain| {
+            let files = sampled.draws.to_stan_csv(chain, &header);
+            files.iter().try_for_each(|(name, text)| write(name, text.as_bytes()))
+        })
+    }
+}

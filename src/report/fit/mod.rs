@@ -1,0 +1,154 @@
+//! The reports of `fit` and `update`: findings first, then charts and tables, then the checks.
+
+mod appendix;
+mod charts;
+mod findings;
+mod moved;
+mod overview;
+mod tables;
+mod text;
+mod words;
+
+pub use moved::{moved_csv, moved_text};
+pub use overview::overview_page;
+pub use tables::effects_csv;
+pub use text::run_text;
+
+use super::html::Page;
+use crate::config::Config;
+use crate::fit::{SavedFit, Slope, StanCheck, TeamFigures};
+use crate::output::Cell;
+use words::{Words, capital, label, listed, matches};
+
+const HOW_TO_READ: &str = "Brackets hold 95% intervals, widened where matches differ more than the \
+    model expects. A finding needs an interval that excludes no effect, and holds the model's other \
+    terms equal. It describes these matches, and does not show a cause.";
+
+/// The report of one team or league.
+pub fn fit_page(fit: &SavedFit, config: &Config) -> Page {
+    let (words, figures) = (Words::new(config), &fit.figures);
+    let name = if let [team] = &figures.teams[..] { &team.team } else { "The league" };
+    let mut page = Page::new(format!("{name} on the ball"), subtitle(fit, words));
+    findings_section(&mut page, fit, words);
+    moved::section(&mut page, std::slice::from_ref(fit));
+    match &figures.teams[..] {
+        [team] => {
+            page.heading("Passing");
+            charts::pitches(&mut page, team, words, "");
+            charts::slopes(&mut page, &figures.slopes, words);
+            page.heading(capital(words.unit()) + "s");
+            charts::time_by_position(&mut page, team, words);
+            charts::effects(&mut page, &figures.teams, words);
+            tables::units(&mut page, team, words);
+        }
+        teams => {
+            charts::slopes(&mut page, &figures.slopes, words);
+            league_sections(&mut page, teams, words);
+        }
+    }
+    if let Some(diagnosis) = &figures.diagnosis {
+        super::diagnosis_section(&mut page, diagnosis);
+    }
+    appendix::sections(&mut page, fit, config);
+    page
+}
+
+fn subtitle(fit: &SavedFit, words: Words) -> String {
+    let record = &fit.record;
+    let passes: usize = fit.figures.teams.iter().map(|team| team.passes.passes).sum();
+    let scope = match &record.teams[..] {
+        [team] => team
+            .formation
+            .as_ref()
+            .map_or("in any formation".to_owned(), |shape| format!("in a {shape}")),
+        teams => format!("by {} teams", teams.len()),
+    };
+    let (passes, games) = (Cell::from(passes), matches(record.match_ids.len()));
+    format!("{passes} {} {scope}, from {games}, on the {}", words.actions(), words.clock())
+}
+
+fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
+    page.heading("Findings");
+    if let Some(reason) = unsoundness(fit) {
+        page.warning(format!("Do not act on this fit, of which no finding is worded: {reason}"));
+        return;
+    }
+    if words.is_own {
+        page.paragraph("This fit ran your own Stan program, so passflow words no findings. The estimates are under Sampling.");
+        return;
+    }
+    let findings = findings::findings(fit, words);
+    if findings.is_empty() {
+        page.paragraph("Nothing stands out from chance and from the differences between matches.");
+    }
+    for finding in findings {
+        page.finding(finding.headline, finding.detail);
+    }
+    let slopes = |is_listed: fn(&Slope) -> bool| {
+        let named = |slope: &Slope| {
+            format!("{} ({})", label(slope).to_lowercase(), words.measure(slope.module))
+        };
+        fit.figures
+            .slopes
+            .iter()
+            .filter(|one| one.stands_alone && is_listed(one))
+            .map(named)
+            .collect::<Vec<_>>()
+    };
+    for (lead, names) in [
+        (
+            "No clear difference",
+            slopes(|slope| slope.change.wider.is_some() && !slope.change.is_clear()),
+        ),
+        ("Too few matches to judge", slopes(|slope| slope.change.wider.is_none())),
+    ] {
+        if !names.is_empty() {
+            page.paragraph(format!("{lead}: {}.", listed(&names)));
+        }
+    }
+    page.note(HOW_TO_READ);
+    inferred_note(page, std::slice::from_ref(fit));
+}
+
+/// Why a fit's numbers cannot be trusted.
+fn unsoundness(fit: &SavedFit) -> Option<String> {
+    let disagrees = matches!(fit.record.stan_check, StanCheck::Compared { agrees: false, .. });
+    let doubt =
+        fit.record.doubt.as_ref().map(|doubt| doubt.replace("\nhelp: ", ". To mend it, ") + ".");
+    doubt.or(disagrees.then(|| "Stan computes another posterior from the same data.".to_owned()))
+}
+
+fn inferred_note(page: &mut Page, fits: &[SavedFit]) {
+    let counts = fits.iter().flat_map(|fit| &fit.record.teams).map(|team| team.audit.counts);
+    let (mut positions, mut receivers) = (counts.clone(), counts);
+    let inferred = [
+        positions.any(|counts| counts.inferred_position > 0).then_some("positions and formations"),
+        receivers
+            .any(|counts| 2 * counts.inferred_receiver > counts.completed)
+            .then_some("receivers"),
+    ];
+    let inferred: Vec<&str> = inferred.into_iter().flatten().collect();
+    if !inferred.is_empty() {
+        page.note(format!(
+            "Where the data lacks them, {} are inferred from the events, and some will be wrong.",
+            inferred.join(", and ")
+        ));
+    }
+}
+
+fn league_sections(page: &mut Page, teams: &[TeamFigures], words: Words) {
+    if words.effect_modules().next().is_some() {
+        page.heading(capital(words.unit()) + "s");
+        charts::effects(page, teams, words);
+    }
+    page.heading("Teams");
+    if words.has_times() {
+        charts::time_by_team(page, teams.iter(), words);
+    }
+    for team in teams {
+        page.details(&team.team, |page| {
+            charts::pitches(page, team, words, &format!("-{}", team.team));
+            tables::units(page, team, words);
+        });
+    }
+}

@@ -1,0 +1,168 @@
+//! The report of a run of several teams, each fitted alone.
+
+use super::charts::{LINES, ratios, time_by_team};
+use super::findings::time_between;
+use super::words::{Words, capital, label, listed, ratio};
+use super::{HOW_TO_READ, inferred_note, moved, unsoundness};
+use crate::design::Module;
+use crate::fit::{FitJob, SavedFit, Slope, StanCheck};
+use crate::output::{Cell, Table};
+use crate::report::html::Page;
+
+/// One team in forty is clear in a given direction by chance, so a pattern needs this share.
+const MIN_SHARE_OF_TEAMS: f64 = 0.2;
+
+/// One term, for each team that informs it.
+type ByTeam<'a> = Vec<(&'a str, &'a Slope)>;
+
+pub fn overview_page(job: &FitJob) -> Page {
+    let words = Words::new(&job.config);
+    let passes: usize = job.fits.iter().map(|fit| fit.figures.teams[0].passes.passes).sum();
+    let mut page = Page::new(
+        format!("{} teams on the ball", job.fits.len() + job.failed.len()),
+        format!(
+            "{} {}, with a fit for each team, on the {}",
+            Cell::from(passes),
+            words.actions(),
+            words.clock()
+        ),
+    );
+    let sound: Vec<&SavedFit> = job.fits.iter().filter(|fit| fit.record.is_sound()).collect();
+    let teams = || sound.iter().map(|fit| &fit.figures.teams[0]);
+    let terms = by_term(&sound);
+
+    page.heading("Findings");
+    for failure in &job.failed {
+        page.warning(format!(
+            "{} could not be fitted: {}.",
+            failure.fit,
+            failure.reason.replace("\nhelp: ", ". To mend it, ")
+        ));
+    }
+    for (fit, reason) in job.fits.iter().filter_map(|fit| Some((fit, unsoundness(fit)?))) {
+        page.warning(format!(
+            "{} is left out of the findings and charts: {reason}",
+            fit.record.fit
+        ));
+    }
+    if let Some(finding) = time_between(teams(), words) {
+        page.finding(finding.headline, finding.detail);
+    }
+    terms.iter().for_each(|term| pattern(&mut page, term, words));
+    page.note(format!("{HOW_TO_READ} Even so, about one team in twenty will stand out by chance."));
+    inferred_note(&mut page, &job.fits);
+    moved::section(&mut page, &job.fits);
+
+    page.heading("Teams");
+    page.table("Each name leads to the team's own report", &teams_table(&job.fits, words));
+    if words.has_times() && !sound.is_empty() {
+        time_by_team(&mut page, teams(), words);
+    }
+    let (pace, others): (Vec<_>, Vec<_>) =
+        terms.iter().partition(|term| term[0].1.module == Module::Holding);
+    pace.iter().for_each(|term| term_figure(&mut page, term, words));
+    for module in others.chunk_by(|a, b| a[0].1.module == b[0].1.module) {
+        page.details(
+            format!("{}, team by team", capital(words.measure(module[0][0].1.module))),
+            |page| {
+                page.note(LINES);
+                module.iter().for_each(|term| term_figure(page, term, words));
+            },
+        );
+    }
+    page
+}
+
+fn by_term<'a>(fits: &[&'a SavedFit]) -> Vec<ByTeam<'a>> {
+    let mut terms: Vec<ByTeam> = Vec::new();
+    for fit in fits {
+        for slope in fit.figures.slopes.iter().filter(|slope| slope.stands_alone) {
+            let is_same = |term: &&mut ByTeam| {
+                (term[0].1.module, &term[0].1.term) == (slope.module, &slope.term)
+            };
+            match terms.iter_mut().find(is_same) {
+                Some(term) => term.push((&fit.record.fit, slope)),
+                None => terms.push(vec![(&fit.record.fit, slope)]),
+            }
+        }
+    }
+    terms.sort_by_key(|term| term[0].1.module as usize);
+    terms
+}
+
+fn pattern(page: &mut Page, term: &ByTeam, words: Words) {
+    let clear = |is_positive: bool| -> Vec<&str> {
+        let agrees = |slope: &Slope| {
+            slope.change.is_clear() && (slope.change.posterior.median > 0.0) == is_positive
+        };
+        term.iter().filter(|one| agrees(one.1)).map(|one| one.0).collect()
+    };
+    let is_positive = clear(true).len() >= clear(false).len();
+    let (most, opposite) = (clear(is_positive), clear(!is_positive));
+    if (most.len() as f64) < MIN_SHARE_OF_TEAMS * term.len() as f64 {
+        return;
+    }
+    let (subject, mut detail) = match (most.len(), term.len()) {
+        (count, all) if count == all && count > 1 => {
+            ("Teams", format!("This is clear for all {all} teams."))
+        }
+        (1, all) => (most[0], format!("This is clear only for {}, of {all}.", most[0])),
+        (count, all) => {
+            ("Some teams", format!("This is clear for {count} of {all} teams: {}.", listed(&most)))
+        }
+    };
+    if !opposite.is_empty() {
+        detail += &format!(" The opposite holds for {}.", listed(&opposite));
+    }
+    page.finding(words.claim(subject, term[0].1, is_positive), detail);
+}
+
+fn term_figure(page: &mut Page, term: &ByTeam, words: Words) {
+    let first = term[0].1;
+    // Each fit chose its own round step, and the chart needs one.
+    let rescaled = |slope: &Slope| {
+        let steps = first.step.unwrap_or(1.0) / slope.step.unwrap_or(1.0);
+        ratio(slope).map(|ratio| ratio.powf(steps))
+    };
+    let mut rows: Vec<_> = term.iter().map(|&(team, slope)| (team, [rescaled(slope)])).collect();
+    rows.sort_by(|a, b| b.1[0].posterior.median.total_cmp(&a.1[0].posterior.median));
+    let title = format!("{}: {}", label(first), words.measure(first.module));
+    let stem = format!("{}-{}", first.module, first.term);
+    page.figure(
+        &stem,
+        title,
+        "The dashed line is no difference.",
+        ratios(first.module, words).rows(rows),
+    );
+}
+
+pub fn teams_table(fits: &[SavedFit], words: Words) -> Table {
+    let mut header = ["Team", "Formation", "Matches", &capital(words.actions()), "Completed"]
+        .map(str::to_owned)
+        .to_vec();
+    header.extend(words.has_times().then(|| capital(words.seconds())));
+    header.push("Checks".to_owned());
+    let mut table = Table::new(header);
+    for SavedFit { record, figures, .. } in fits {
+        for (team, facts) in figures.teams.iter().zip(&record.teams) {
+            let mut cells = vec![
+                Cell::from(&team.team).linked(format!("{}/report.html", record.folder)),
+                facts.formation.as_deref().unwrap_or("any").into(),
+                facts.audit.matches.into(),
+                team.passes.passes.into(),
+                Cell::percent(team.passes.completion(), 0),
+            ];
+            cells.extend(team.time.map(|time| Cell::interval(time.seconds.widest(), 1)));
+            cells.push(match (&record.doubt, &record.stan_check) {
+                (Some(_), _) => Cell::from("not converged").strong(),
+                (None, StanCheck::Compared { agrees: false, .. }) => {
+                    Cell::from("Stan disagrees").strong()
+                }
+                (None, StanCheck::Compared { .. }) => "converged, Stan agrees".into(),
+                (None, StanCheck::NotRun { .. }) => "converged".into(),
+            });
+            table.row(cells);
+        }
+    }
+    table
+}
