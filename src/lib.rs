@@ -31,4 +31,5 @@ pub mod report;
 pub mod rows;
 pub mod sample;
 pub mod stan;
+pub mod study;
 pub mod verify;

@@ -6,6 +6,7 @@ mod fit;
 mod model;
 mod progression;
 mod signals;
+mod study;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -51,6 +52,8 @@ enum Command {
     /// Rate who moves the ball towards goal, with an absorbing Markov chain
     Progression(progression::ProgressionCommand),
     #[command(flatten)]
+    Study(study::StudyCommand),
+    #[command(flatten)]
     Data(data::DataCommand),
     /// Print a script with which a shell completes passflow's commands and flags
     #[command(after_help = "Examples:
@@ -82,6 +85,7 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Update(command) => command.run(&progress),
         Command::Model(command) => command.run(&progress),
         Command::Progression(command) => command.run(&progress).map(|()| Verdict::Sound),
+        Command::Study(command) => command.run(&progress),
         Command::Data(command) => command.run(&progress),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -70,6 +70,11 @@ impl Position {
         &self.entry().name
     }
 
+    /// The providers' other names for it.
+    pub fn spellings(self) -> &'static [String] {
+        &self.entry().also
+    }
+
     pub fn line(self) -> Line {
         self.entry().line
     }

@@ -6,12 +6,17 @@ mod estimates;
 mod fit;
 pub mod html;
 pub mod progression;
+mod study;
 pub mod svg;
 
 pub use checks::{check_text, crosscheck_text, stan_check_text};
 pub use diagnosis::{diagnosis_section, diagnosis_text, save_diagnosis};
 pub use estimates::summary_csv;
 pub use fit::{effects_csv, fit_page, moved_csv, moved_text, overview_page, run_text};
+pub use study::{
+    recovery_doubts, recovery_text, reproduction_text, save_recovery, save_reproduction,
+    save_sensitivity, save_simulation, sensitivity_doubts, sensitivity_text, simulation_text,
+};
 
 /// The decimals that show an estimate with this SD: at least two, and enough for one digit of the SD.
 fn decimals(sd: f64) -> usize {

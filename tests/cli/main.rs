@@ -7,6 +7,7 @@ mod report;
 #[cfg(unix)]
 mod shell;
 mod stored;
+mod studies;
 #[path = "../support/mod.rs"]
 mod support;
 

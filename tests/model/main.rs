@@ -3,11 +3,13 @@
 mod calibration;
 mod density;
 mod design;
+mod diagnosis;
 mod diagnostics;
 mod program;
 mod progression;
 mod quadrature;
 mod samplers;
+mod simulation;
 #[path = "../support/mod.rs"]
 mod support;
 mod weights;

@@ -5,6 +5,7 @@ mod check;
 mod crosscheck;
 mod engines;
 mod pedantic;
+mod replicates;
 #[path = "../support/mod.rs"]
 mod support;
 mod toolchain;

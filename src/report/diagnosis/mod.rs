@@ -6,14 +6,17 @@ mod predictive;
 
 use anyhow::Result;
 
+pub(super) use power::{power_table, verdict as power_verdict};
+pub(super) use predictive::{histogram as predictive_histogram, verdict as predictive_verdict};
+
 use super::html::Page;
 use crate::diagnose::Diagnosis;
 use crate::output::{OutputFolder, printable};
 use crate::posterior::Interval;
 
-/// Two, or as many as show two digits of a narrow interval's width.
+/// The decimals that show a 95% interval, which is about four SDs wide.
 pub(super) fn decimals(interval: Interval) -> usize {
-    (1.0 - (3.0 * (interval.upper - interval.lower)).log10().floor()).clamp(2.0, 8.0) as usize
+    super::decimals((interval.upper - interval.lower) / 4.0)
 }
 
 /// A line for each misfit, then one on the intervals and one on the priors.

@@ -174,7 +174,12 @@ pub fn section(page: &mut Page, diagnosis: &Diagnosis) {
     }
     let mut table = Table::new(["Module", "Check", "Observed", "95% of replays", "Verdict"]);
     for check in &diagnosis.predictive {
-        let outcome = if check.misfits() { Cell::from("misfit").strong() } else { "fits".into() };
+        let is_low = check.is_the_papers() && check.observed < check.expected.lower;
+        let outcome = match (check.misfits(), is_low || check.observed > check.expected.upper) {
+            (true, _) => Cell::from("misfit").strong(),
+            (false, true) => "borderline".into(),
+            (false, false) => "fits".into(),
+        };
         let labels = [check.module.to_string().into(), names(check.statistic).1.into()];
         table.row(labels.into_iter().chain([
             value(check, check.observed),

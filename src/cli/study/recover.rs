@@ -1,0 +1,80 @@
+//! `passflow recover`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use passflow::config::{Config, Count, Engine, Method};
+use passflow::progress::Progress;
+use passflow::report;
+use passflow::study::{RECOVERY_PASSES, RECOVERY_TABLE, Recovery, SeasonSize};
+
+use super::simulate::Generating;
+use crate::cli::common::Verdict;
+
+#[derive(clap::Args)]
+pub struct Recover {
+    /// A TOML config file, for its priors and sampler. The model is that of the parameters
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    generating: Generating,
+    #[command(flatten)]
+    seasons: Seasons,
+    /// The passes of a season
+    #[arg(long, value_name = "N", default_value_t = RECOVERY_PASSES)]
+    passes: usize,
+    /// What computes the density [default: native]
+    #[arg(long)]
+    engine: Option<Engine>,
+    /// What draws from it [default: auto]
+    #[arg(long)]
+    method: Option<Method>,
+    /// The seed of all random numbers [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
+    seed: Option<i32>,
+    /// The folder for results
+    #[arg(long, value_name = "DIR", default_value = "results/recover")]
+    out: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct Seasons {
+    /// The seasons of the simulation study
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u16).range(2..=10_000))]
+    pub seasons: u16,
+}
+
+impl Recover {
+    pub fn run(mut self, progress: &Progress) -> Result<Verdict> {
+        let mut config = self.config.as_deref().map_or(Ok(Config::default()), Config::read)?;
+        let sampler = &mut config.sampler;
+        sampler.engine = self.engine.unwrap_or(sampler.engine);
+        sampler.method = self.method.unwrap_or(sampler.method);
+        sampler.seed = self.seed.map_or(Ok(sampler.seed), |seed| Count::new(seed.into()))?;
+
+        let generating = &mut self.generating;
+        if generating.parameters.is_none() && generating.team.is_empty() {
+            generating.table.get_or_insert(RECOVERY_TABLE);
+        }
+        let is_the_papers =
+            generating.parameters.is_none() && generating.table == Some(RECOVERY_TABLE);
+        let size = SeasonSize::new(self.passes, generating.matches)?;
+        let mut truths = generating.truths(progress)?;
+        if truths.len() > 1 {
+            let names: Vec<&str> = truths.iter().map(|truth| &*truth.name).collect();
+            bail!(
+                "a study takes one fit's parameters\nhelp: choose one of {} with --team",
+                names.join(", ")
+            );
+        }
+        let out = super::open(&self.out)?;
+        let study =
+            Recovery::run(truths.remove(0), size, self.seasons.seasons.into(), &config, progress)?;
+        report::save_recovery(&study, is_the_papers, &out)?;
+        super::finish(
+            &out,
+            &report::recovery_text(&study, is_the_papers),
+            report::recovery_doubts(&study),
+            progress,
+        )
+    }
+}

@@ -1,0 +1,149 @@
+//! Parameter values from a table in the layout of `summary.csv` or of the published estimates, or
+//! from a stored fit.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::truth::{Entry, Truth};
+use crate::config::Config;
+use crate::events::table::Cells;
+use crate::fit::StoredRun;
+use crate::lookup::{fold, help_for_unknown};
+use crate::progress::Progress;
+use crate::rows::Clock;
+
+const MAX_BYTES: u64 = 10 << 20;
+/// The first of these that a row has is its value.
+const VALUE_COLUMNS: [&str; 4] = ["truth", "value", "median", "mean"];
+const UNNAMED: &str = "Simulated";
+
+/// Which of a table's values to use, and what the table does not say.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    /// Empty for every fit.
+    pub fits: Vec<String>,
+    /// Of the published tables. `None` for the first that has each team.
+    pub table: Option<u32>,
+    pub formation: Option<String>,
+    /// `None` for a stored fit's own, team-gap for the published layout, and else in-play.
+    pub clock: Option<Clock>,
+}
+
+impl Truth {
+    /// One for each chosen fit in a CSV file, or in the folder that `fit` wrote.
+    pub fn read(path: &Path, choice: &Choice, progress: &Progress) -> Result<Vec<Self>> {
+        let file = if path.is_dir() { path.join("summary.csv") } else { path.to_owned() };
+        // The record beside a summary has its clock and formations.
+        let record = file.with_file_name("run.json");
+        let is_stored = path.is_dir() || (file.ends_with("summary.csv") && record.is_file());
+        let run = is_stored
+            .then(|| StoredRun::open(if path.is_dir() { path } else { &record }))
+            .transpose()?;
+        let read = || {
+            let size = file.metadata()?.len();
+            ensure!(
+                size <= MAX_BYTES,
+                "it is over 10 MB\nhelp: pass a table of parameters, not of events"
+            );
+            Self::parse(&std::fs::read(&file)?, choice, run.as_ref(), progress)
+        };
+        read().with_context(|| format!("cannot take parameters from {}", file.display()))
+    }
+
+    pub(in crate::study) fn parse(
+        bytes: &[u8],
+        choice: &Choice,
+        run: Option<&StoredRun>,
+        progress: &Progress,
+    ) -> Result<Vec<Self>> {
+        let cells = Cells::from_csv(bytes, &["module", "term"])?.context(
+            "it has no header with `module` and `term`\nhelp: give a CSV file with the columns module, term and value, such as a fit's summary.csv",
+        )?;
+        ensure!(
+            run.is_none_or(
+                |run| run.config.stan.program.is_none() && run.config.stan.template.is_none()
+            ),
+            "it is a fit of your own Stan program, which passflow cannot simulate\nhelp: use the program's generated quantities"
+        );
+        let mut base = Config::default();
+        let is_published = cells.names().any(|name| name == "prior_sd");
+        let usual = if is_published { Clock::TeamGap } else { Clock::InPlay };
+        base.model.clock = choice.clock.or(run.map(|run| run.config.model.clock)).unwrap_or(usual);
+        base.data.graphs.extend(run.iter().flat_map(|run| run.config.data.graphs.clone()));
+
+        let fits = chosen(entries_by_fit(&cells, choice.table)?, &choice.fits)?;
+        let formation_of = |team: &str| {
+            let mut teams = run.iter().flat_map(|run| &run.fits).flat_map(|fit| &fit.teams);
+            choice
+                .formation
+                .clone()
+                .or_else(|| teams.find(|one| one.team == team)?.formation.clone())
+        };
+        let truth = |(name, entries): (String, Vec<Entry>)| {
+            Self::new(&name, entries, &base, &formation_of, progress)
+        };
+        fits.into_iter().map(truth).collect()
+    }
+}
+
+fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec<Entry>)>> {
+    let columns = VALUE_COLUMNS.into_iter().filter(|&name| cells.names().any(|has| has == name));
+    let values: Vec<_> = columns.map(|name| cells.numbers(name)).collect::<Result<_>>()?;
+    ensure!(
+        !values.is_empty(),
+        "it has no column of values\nhelp: call that column {}",
+        VALUE_COLUMNS.join(" or ")
+    );
+    let [modules, terms, fit_names, teams] =
+        ["module", "term", "fit", "team"].map(|name| cells.texts(name));
+    let (modules, terms, fit_names, teams, tables) =
+        (modules?, terms?, fit_names?, teams?, cells.numbers("table")?);
+    let is_named = cells.names().any(|name| name == "fit" || name == "team");
+
+    let mut fits: Vec<(String, Option<f64>, Vec<Entry>)> = Vec::new();
+    for row in cells.rows() {
+        let (place, table) = (cells.place(row), tables.get(row));
+        if wanted.is_some_and(|wanted| table != Some(wanted.into())) {
+            continue;
+        }
+        let name = match teams.get(row) {
+            None if is_named => fit_names.require(row).context(place.clone())?,
+            team => team.unwrap_or(UNNAMED),
+        };
+        let entry = Entry {
+            module: modules.require(row).context(place.clone())?.to_owned(),
+            term: terms.require(row).context(place.clone())?.to_owned(),
+            value: values.iter().find_map(|column| column.get(row)),
+            place,
+        };
+        match fits.iter_mut().find(|fit| fit.0.to_lowercase() == name.to_lowercase()) {
+            Some((_, first_table, entries)) if *first_table == table => entries.push(entry),
+            Some(_) => {}
+            None => fits.push((name.to_owned(), table, vec![entry])),
+        }
+        ensure!(
+            fits.len() <= super::MAX_TEAMS,
+            "it has more than {} fits\nhelp: split it",
+            super::MAX_TEAMS
+        );
+    }
+    match wanted {
+        Some(table) if fits.is_empty() => {
+            bail!("no row is of table {table}\nhelp: leave out --table")
+        }
+        _ => ensure!(!fits.is_empty(), "it has no rows\nhelp: give a row for each parameter"),
+    }
+    Ok(fits.into_iter().map(|(name, _, entries)| (name, entries)).collect())
+}
+
+fn chosen<T>(mut fits: Vec<(String, T)>, wanted: &[String]) -> Result<Vec<(String, T)>> {
+    let names: Vec<&str> = fits.iter().map(|fit| fit.0.as_str()).collect();
+    if let Some(name) =
+        wanted.iter().find(|name| names.iter().all(|known| fold(known) != fold(name)))
+    {
+        bail!("it has no fit of `{name}`\n{}", help_for_unknown(name, &names));
+    }
+    fits.retain(|fit| wanted.is_empty() || wanted.iter().any(|name| fold(name) == fold(&fit.0)));
+    Ok(fits)
+}

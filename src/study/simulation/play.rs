@@ -1,0 +1,285 @@
+//! One team's season, a pass at a time.
+//!
+//! The events are laid out so that the rows made from them are exactly what the model drew. Goals
+//! fall between the team's possessions and a half ends with a pass, so no spell is censored.
+
+use anyhow::{Result, ensure};
+use rand::RngExt;
+use rand::rngs::ChaCha8Rng;
+use rand_distr::{Exp1, Gumbel};
+
+use super::law::Law;
+use super::scenery::{self, GOALS_PER_MATCH, PENALTY_SPOT, UNDER_PRESSURE};
+use crate::design::{Action, Module};
+use crate::events::{Event, Kind, Match, Point, Restart, Side, period_start_s};
+use crate::rows::{Clock, Holder, MAX_ON_PITCH, Moment, PairCounts, Pass, Spell, Turnover};
+
+/// The readers' limit.
+const MAX_PERIOD_S: f64 = 3.0 * 3600.0;
+/// A long spell gets a touch this often, or the in-play clock would take it for missing events.
+const TOUCH_EVERY_S: f64 = 25.0;
+const STRIKER: usize = MAX_ON_PITCH - 1;
+
+pub struct Play<'a> {
+    law: &'a Law<'a>,
+    rng: &'a mut ChaCha8Rng,
+    game: Match,
+    match_index: usize,
+    side: Side,
+    period: u8,
+    /// When the latest pass was played.
+    seconds: f64,
+    goal_difference: i32,
+    /// Goals that are expected by now, and have not had their chance.
+    goals_due: f64,
+    received_in_match: [u32; MAX_ON_PITCH],
+    received_in_season: &'a mut [u32; MAX_ON_PITCH],
+    won_in_match: [u32; MAX_ON_PITCH],
+    pairs: PairCounts,
+}
+
+/// How the team's next pass comes about.
+#[derive(Clone, Copy)]
+enum Ball {
+    KickOff,
+    Received {
+        slot: usize,
+        at: Point,
+    },
+    /// The opponents have it, after a failed pass or their kick-off.
+    Lost {
+        at: Point,
+        restart: Option<Restart>,
+    },
+}
+
+/// An event that is yet to get its time.
+type Untimed = Event;
+
+impl<'a> Play<'a> {
+    /// The team's match at this index, with so many of its passes.
+    pub fn simulate(
+        law: &'a Law,
+        match_index: usize,
+        number: usize,
+        passes: usize,
+        received_in_season: &'a mut [u32; MAX_ON_PITCH],
+        rng: &'a mut ChaCha8Rng,
+    ) -> Result<Match> {
+        let side = usize::from(law.rows.matches[match_index].home != Some(true));
+        let mut play = Self {
+            law,
+            rng,
+            game: scenery::fixture(&law.rows.team, law.rows.lineups[0].formation, side, number),
+            match_index,
+            side,
+            period: 1,
+            seconds: 0.0,
+            goal_difference: 0,
+            goals_due: 0.0,
+            received_in_match: [0; MAX_ON_PITCH],
+            received_in_season,
+            won_in_match: [0; MAX_ON_PITCH],
+            pairs: PairCounts::new(MAX_ON_PITCH),
+        };
+        for (period, count) in [(1, passes.div_ceil(2)), (2, passes / 2)] {
+            (play.period, play.seconds) = (period, 0.0);
+            let theirs = Ball::Lost { at: Point::CENTRE_SPOT, restart: Some(Restart::KickOff) };
+            let mut ball = if usize::from(period) == side + 1 { Ball::KickOff } else { theirs };
+            for _ in 0..count {
+                play.goals_due += GOALS_PER_MATCH / passes as f64;
+                ball = play.possess(ball)?;
+            }
+            play.game.events.push(Event::new(period, play.seconds, side, Kind::PeriodEnd));
+        }
+        play.game.official_score = Some(play.game.score());
+        Ok(play.game)
+    }
+
+    /// From one of the team's passes to its next.
+    fn possess(&mut self, ball: Ball) -> Result<Ball> {
+        let mut interlude = Vec::new();
+        let (slot, received_at) = match ball {
+            Ball::KickOff => (None, None),
+            Ball::Received { slot, at } => (Some(slot), Some(at)),
+            Ball::Lost { at, restart } => (self.regain(at, restart, &mut interlude)?, None),
+        };
+        if received_at.is_none() {
+            self.pairs.interrupt();
+        }
+        let start =
+            slot.map_or(Point::CENTRE_SPOT, |slot| scenery::near(self.law.place(slot), self.rng));
+        let is_pressed = self.rng.random_bool(UNDER_PRESSURE);
+        let mut holder = self.holder(slot.unwrap_or(STRIKER), start, is_pressed);
+        holder.moment.restart = slot.is_none();
+
+        let is_in_play = self.law.rows.clock == Clock::InPlay;
+        let place = received_at.filter(|_| is_in_play).or(Some(start));
+        let at_first = Holder { moment: Moment { place, ..holder.moment }, ..holder };
+        let spell = Spell { holder: at_first, seconds: 0.0, censored: false };
+        let log_rate = self.law.predictor(Module::Holding, Action::Spell(&spell), holder.slot)?;
+        let hold_s =
+            self.rng.sample::<f64, _>(Exp1).powf(self.law.shape.recip()) * (-log_rate).exp();
+        ensure!(
+            self.seconds + hold_s + 60.0 < MAX_PERIOD_S,
+            "a half would last more than three hours\nhelp: ask for more --matches, or check the values of `holding`, which are log rates per second"
+        );
+
+        // By the team-gap clock, whatever the opponents do falls within the gap.
+        let away_s = if is_in_play { scenery::opponents_spell(self.rng) } else { 0.9 * hold_s };
+        let (from_s, has_interlude) = (self.seconds, !interlude.is_empty());
+        self.spread(interlude, away_s);
+        let held_from_s = from_s + if is_in_play && has_interlude { away_s } else { 0.0 };
+        let is_first = matches!(ball, Ball::KickOff);
+        self.seconds = if is_first { 0.0 } else { thousandths(held_from_s + hold_s) };
+        let mut event = self.event(self.side, holder.slot, Kind::Touch, start);
+        event.under_pressure = Some(is_pressed);
+        if is_in_play && slot.is_some() {
+            let times =
+                (1..).map(|touch| thousandths(held_from_s + TOUCH_EVERY_S * f64::from(touch)));
+            let touches = times.take_while(|&seconds| seconds < self.seconds);
+            self.game.events.extend(touches.map(|seconds| Event { seconds, ..event }));
+        }
+        holder.moment.minute = self.minute();
+        self.pass(holder, start, event)
+    }
+
+    fn pass(&mut self, holder: Holder, start: Point, event: Event) -> Result<Ball> {
+        let (end, air) = scenery::flight(start, self.rng);
+        let pass = Pass {
+            holder,
+            start,
+            end,
+            air,
+            received_in_match: self.received_in_match,
+            received_in_season: *self.received_in_season,
+            links: self.pairs.links(holder.slot, 0..MAX_ON_PITCH),
+            ..Pass::default()
+        };
+        let log_odds = self.law.predictor(Module::Success, Action::Pass(&pass), holder.slot)?;
+        let success = self.rng.random::<f64>() * (1.0 + (-log_odds).exp()) < 1.0;
+        let receiver = success
+            .then(|| self.choose(Module::Receiver, Action::Pass(&pass), Some(holder.slot)))
+            .transpose()?;
+        self.game.events.push(Event {
+            kind: Kind::Pass,
+            restart: holder.moment.restart.then_some(Restart::KickOff),
+            success: Some(success),
+            end: Some(end),
+            receiver,
+            air,
+            ..event
+        });
+        let Some(slot) = receiver else {
+            return Ok(Ball::Lost { at: end.rotated(), restart: None });
+        };
+        self.received_in_match[slot] += 1;
+        self.received_in_season[slot] += 1;
+        self.pairs.record(holder.slot, slot);
+        Ok(Ball::Received { slot, at: end })
+    }
+
+    /// The opponents' turn, in which either team may score. It gives the slot that wins the ball
+    /// back, or `None` if the team has to kick off.
+    fn regain(
+        &mut self,
+        at: Point,
+        restart: Option<Restart>,
+        events: &mut Vec<Untimed>,
+    ) -> Result<Option<usize>> {
+        let (them, loser) = (1 - self.side, self.rng.random_range(0..MAX_ON_PITCH));
+        let shot = |event: Event| Event { success: Some(true), ..event };
+        events.push(Event { restart, ..self.event(them, STRIKER, Kind::Touch, at) });
+        if self.rng.sample::<f64, _>(Exp1) < std::mem::take(&mut self.goals_due) {
+            if self.rng.random() {
+                self.goal_difference -= 1;
+                events.push(shot(self.event(them, STRIKER, Kind::Shot, PENALTY_SPOT)));
+                return Ok(None);
+            }
+            self.goal_difference += 1;
+            events.extend([
+                self.event(them, 0, Kind::Dispossessed, PENALTY_SPOT.rotated()),
+                shot(self.event(self.side, STRIKER, Kind::Shot, PENALTY_SPOT)),
+                Event {
+                    restart: Some(Restart::KickOff),
+                    ..self.event(them, STRIKER, Kind::Touch, Point::CENTRE_SPOT)
+                },
+            ]);
+        }
+        let their_slot =
+            Point::from(*scenery::stand_in().slots.values().nth(loser).expect("it has eleven"));
+        let (start, is_pressed) =
+            (scenery::near(their_slot, self.rng), self.rng.random_bool(UNDER_PRESSURE));
+        let turnover = Turnover {
+            holder: self.holder(0, start.rotated(), is_pressed),
+            loser: Some(their_slot.rotated()),
+            won_in_match: self.won_in_match,
+            places: None,
+        };
+        let winner = self.choose(Module::Turnover, Action::Turnover(&turnover), None)?;
+        self.won_in_match[winner] += 1;
+        events.push(Event {
+            success: Some(false),
+            end: Some(self.law.place(winner).rotated()),
+            under_pressure: Some(is_pressed),
+            ..self.event(them, loser, Kind::Pass, start)
+        });
+        Ok(Some(winner))
+    }
+
+    /// The largest utility plus Gumbel noise is a draw from the conditional logit.
+    fn choose(&mut self, module: Module, action: Action, passer: Option<usize>) -> Result<usize> {
+        let gumbel = Gumbel::new(0.0, 1.0).expect("the scale is positive");
+        let mut best = (f64::NEG_INFINITY, 0);
+        for slot in (0..MAX_ON_PITCH).filter(|&slot| Some(slot) != passer) {
+            let utility = self.law.predictor(module, action, slot)? + self.rng.sample(gumbel);
+            best = if utility > best.0 { (utility, slot) } else { best };
+        }
+        Ok(best.1)
+    }
+
+    /// Logs events evenly over a time. The team's shot comes the moment the ball is lost, so that
+    /// it makes no spell.
+    fn spread(&mut self, events: Vec<Untimed>, span_s: f64) {
+        let steps = events.iter().filter(|event| event.side != self.side).count() as f64;
+        let mut step = 0.0;
+        for event in events {
+            step += f64::from(event.side != self.side);
+            let seconds = thousandths(self.seconds + span_s * step / steps);
+            self.game.events.push(Event { seconds, ..event });
+        }
+    }
+
+    fn holder(&self, slot: usize, place: Point, is_pressed: bool) -> Holder {
+        let moment = Moment {
+            minute: self.minute(),
+            place: Some(place),
+            under_pressure: Some(is_pressed),
+            ..Moment::default()
+        };
+        Holder {
+            match_index: self.match_index,
+            lineup: 0,
+            slot,
+            goal_difference: self.goal_difference,
+            moment,
+        }
+    }
+
+    fn event(&self, side: Side, slot: usize, kind: Kind, at: Point) -> Event {
+        Event {
+            player: Some(self.game.stints[side][0].players[slot].1),
+            start: Some(scenery::on_pitch(at.x, at.y)),
+            under_pressure: Some(false),
+            ..Event::new(self.period, self.seconds, side, kind)
+        }
+    }
+
+    fn minute(&self) -> f64 {
+        (period_start_s(self.period).unwrap_or(0.0) + self.seconds) / 60.0
+    }
+}
+
+fn thousandths(seconds: f64) -> f64 {
+    (seconds * 1e3).round() / 1e3
+}
