@@ -25,6 +25,8 @@ const MATCHES_FOR_HALF_TRUST: f64 = 10.0;
 const EXACT: f64 = 1e-14;
 /// Far below the Monte Carlo error of an interval.
 const NEAR: f64 = 1e-4;
+/// The sweeps after which to extrapolate. Plain sweeps follow, and they always converge.
+const LEAPS: [usize; 3] = [5, 10, 15];
 const MAX_SWEEPS: usize = 20_000;
 const MAX_NODE_DRAWS: usize = 100_000_000;
 
@@ -126,8 +128,8 @@ impl<'a> Solver<'a> {
         weights.steps[row].iter().copied().zip(targets)
     }
 
-    /// Gauss–Seidel sweeps from the far goal back, until no value moves by `tolerance` of itself.
-    /// This is (I − Q)⁻¹·R and (I − Q)⁻¹·1, without the inverse, which histories make too large.
+    /// Sweeps until no state's value moves by `tolerance` of itself. This is (I − Q)⁻¹·R and
+    /// (I − Q)⁻¹·1 without the inverse, which histories make too large.
     fn solve(
         &self,
         weights: &Weights,
@@ -136,39 +138,50 @@ impl<'a> Solver<'a> {
     ) -> Result<Vec<Value>> {
         let totals: Vec<f64> =
             self.rows.iter().map(|row| weights.steps[row.clone()].iter().sum()).collect();
-        let mut sums = vec![[0.0; 2]; totals.len()];
-        for _ in 0..MAX_SWEEPS {
-            let mut has_moved = false;
-            for (nodes, prior) in self.nodes.iter().zip(&weights.priors).rev() {
-                let mut total = prior.goal + prior.turnover;
-                let mut pooled = [prior.goal, total + prior.stay];
-                for node in nodes.clone() {
-                    let sum =
-                        self.row(weights, node).fold([0.0, totals[node]], |sum, (w, next)| {
-                            [sum[0] + w * values[next][0], sum[1] + w * values[next][1]]
-                        });
-                    sums[node] = sum;
-                    pooled = [pooled[0] + sum[0], pooled[1] + sum[1]];
-                    total += totals[node];
-                }
-                let state = pooled.map(|sum| sum / total);
-                let before = std::mem::replace(&mut values[nodes.start], state);
-                has_moved |=
-                    (0..2).any(|at| (state[at] - before[at]).abs() > tolerance * state[at]);
-                for node in nodes.clone().skip(1) {
-                    let (pull, offset) = weights.pulls[node];
-                    let towards = [(state[0] + offset).clamp(0.0, 1.0), state[1]];
-                    values[node] = [0, 1]
-                        .map(|at| (sums[node][at] + pull * towards[at]) / (totals[node] + pull));
-                }
-            }
-            if !has_moved {
+        let mut earlier = [Vec::new(), Vec::new()];
+        for sweep in 1..=MAX_SWEEPS {
+            earlier.swap(0, 1);
+            earlier[1].clone_from(&values);
+            self.sweep(weights, &totals, &mut values);
+            let has_settled = |nodes: &Range<usize>| {
+                let (now, before) = (values[nodes.start], earlier[1][nodes.start]);
+                (0..2).all(|part| (now[part] - before[part]).abs() <= tolerance * now[part].abs())
+            };
+            if self.nodes.iter().all(has_settled) {
                 return Ok(values);
+            }
+            if LEAPS.contains(&sweep) {
+                leap(&earlier, &mut values);
             }
         }
         bail!(
             "the chain cannot be solved, because its possessions hardly ever end\nhelp: give both teams' passes, carries and shots"
         )
+    }
+
+    /// One Gauss–Seidel sweep, from the far goal back. `totals` has each node's weight.
+    fn sweep(&self, weights: &Weights, totals: &[f64], values: &mut [Value]) {
+        let mut sums = Vec::new();
+        for (nodes, prior) in self.nodes.iter().zip(&weights.priors).rev() {
+            sums.clear();
+            sums.extend(nodes.clone().map(|node| {
+                self.row(weights, node).fold([0.0, totals[node]], |sum, (weight, next)| {
+                    [sum[0] + weight * values[next][0], sum[1] + weight * values[next][1]]
+                })
+            }));
+            let ends = prior.goal + prior.turnover;
+            let total = ends + totals[nodes.clone()].iter().sum::<f64>();
+            let pooled = (sums.iter())
+                .fold([prior.goal, ends + prior.stay], |a, b| [a[0] + b[0], a[1] + b[1]]);
+            let state = pooled.map(|sum| sum / total);
+            values[nodes.start] = state;
+            for (node, sum) in nodes.clone().zip(&sums).skip(1) {
+                let (pull, offset) = weights.pulls[node];
+                let towards = [(state[0] + offset).clamp(0.0, 1.0), state[1]];
+                values[node] =
+                    [0, 1].map(|part| (sum[part] + pull * towards[part]) / (totals[node] + pull));
+            }
+        }
     }
 
     /// For each state, the variance of the value to which one action from it leads.
@@ -216,6 +229,23 @@ impl<'a> Solver<'a> {
             (gamma(HISTORY_SHRINKAGE, 1.0, rng), gamma(mean, variance / mean, rng) - mean)
         });
         Weights { steps, priors, pulls: pulls.collect() }
+    }
+}
+
+/// Aitken's extrapolation. If each sweep moves the values by ρ times the move before, all later
+/// sweeps together move them by ρ / (1 − ρ) times the last.
+fn leap([first, second]: &[Vec<Value>; 2], values: &mut [Value]) {
+    const MAX_RATIO: f64 = 0.95;
+    for part in 0..2 {
+        let (mut product, mut square) = (0.0, f64::MIN_POSITIVE);
+        for ((first, second), third) in first.iter().zip(second).zip(&*values) {
+            product += (third[part] - second[part]) * (second[part] - first[part]);
+            square += (second[part] - first[part]).powi(2);
+        }
+        let ratio = (product / square).clamp(0.0, MAX_RATIO);
+        for (value, second) in values.iter_mut().zip(second) {
+            value[part] += (value[part] - second[part]) * ratio / (1.0 - ratio);
+        }
     }
 }
 

@@ -75,7 +75,7 @@ impl States {
     }
 
     /// Round figures by the distance d from goal, in metres: a goal with probability
-    /// 0.01 + 0.45·exp(−d/7), or 0.75 from a penalty, after 1 + d/15 plays.
+    /// 0.01 + 0.45·exp(−d/7), or 0.75 from a penalty, after 2 + min(d, 50)/10 plays.
     pub fn guess(&self, state: usize) -> Guess {
         const GOAL: Point = Point { x: PITCH_LENGTH_M, y: PITCH_WIDTH_M / 2.0 };
         let distance_m = match self.zone(state) {
@@ -84,7 +84,7 @@ impl States {
         };
         let is_penalty = state == self.in_open_play() + PENALTY;
         let p_goal = if is_penalty { 0.75 } else { 0.01 + 0.45 * (-distance_m / 7.0).exp() };
-        Guess { p_goal, plays: 1.0 + distance_m / 15.0 }
+        Guess { p_goal, plays: 2.0 + distance_m.min(50.0) / 10.0 }
     }
 
     fn per_zone(&self) -> usize {

@@ -231,3 +231,38 @@ fn serie_a_has_46_states_and_the_events_goals() {
     let refused = progression(folder.path(), &serie_a(), &["--chain=pressed"]);
     assert!(refused.code == 1 && refused.stderr.contains("does not record pressure"));
 }
+
+/// Two halves of a season rate the same players, so their gap should lie within the two intervals'
+/// joint margin about 95% of the time.
+#[test]
+#[ignore = "needs real data in PASSFLOW_TEST_DATA"]
+fn players_intervals_account_for_the_gap_between_two_halves_of_a_season() {
+    let folder = tempfile::tempdir().unwrap();
+    let entries = serie_a().join("events").read_dir().unwrap();
+    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    let halves = [0, 1].map(|half| {
+        let data =
+            files.iter().skip(half).step_by(2).map(|file| format!("--data={}", file.display()));
+        let flags: Vec<String> = data.chain(["--min-minutes=450".to_owned()]).collect();
+        let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
+        succeed(folder.path(), &serie_a().join("matches_Italy.json"), &flags);
+        Csv::read(&folder.path().join("results/players.csv"))
+    });
+    for measure in ["per_90", "per_90_without_shots"] {
+        let [first, second] = halves.each_ref().map(|half| {
+            let [rate, lower, upper] =
+                ["", "_q2.5", "_q97.5"].map(|end| half.numbers(&format!("{measure}{end}")));
+            let keys = half.texts("team").into_iter().zip(half.texts("player_id"));
+            let ranked = half.texts("rank").iter().filter(|rank| !rank.is_empty()).count();
+            let rows = (0..ranked).map(|row| (rate[row], (upper[row] - lower[row]) / 2.0));
+            keys.zip(rows).collect::<BTreeMap<_, _>>()
+        });
+        let pairs: Vec<_> =
+            first.iter().filter_map(|(key, a)| Some((a, second.get(key)?))).collect();
+        let agree = pairs.iter().filter(|(a, b)| (a.0 - b.0).abs() < a.1.hypot(b.1)).count();
+        let share = agree as f64 / pairs.len() as f64;
+        println!("{measure}: {agree} of {}", pairs.len());
+        assert!(pairs.len() > 200 && (0.92..0.99).contains(&share), "{measure}: {share}");
+    }
+}

@@ -76,11 +76,12 @@ fn a_small_chain_matches_its_solution_on_paper() {
     ];
     let chain = chain(Memory::Simple, &[seen]);
     // The halves' centres are 78.75 m and 26.25 m from goal, so the prior's two possessions stay for
-    // 10.5 and 3.5 steps, and the rows' totals are 16.5 and 9.5. With g the prior's goals,
+    // 12 and 7.25 steps, and the rows' totals are 18 and 13.25. With g the prior's goals,
     //   5·V₀ − 2·V₁ = g₀ and −V₀ + 5·V₁ = 1 + g₁, whose determinant is 23.
     let [g0, g1] = [78.75_f64, 26.25].map(|metres| 2.0 * (0.01 + 0.45 * (-metres / 7.0).exp()));
     let p_goal = [(5.0 * g0 + 2.0 * (1.0 + g1)) / 23.0, (g0 + 5.0 * (1.0 + g1)) / 23.0];
-    let fundamental = [[5.0 * 16.5, 2.0 * 9.5], [16.5, 5.0 * 9.5]].map(|row| row.map(|n| n / 23.0));
+    let fundamental =
+        [[5.0 * 18.0, 2.0 * 13.25], [18.0, 5.0 * 13.25]].map(|row| row.map(|n| n / 23.0));
 
     let (values, matrices) = (chain.solve(100, 1).unwrap(), Matrices::of(&chain));
     let absorbed = &matrices.fundamental * &matrices.r;
@@ -92,7 +93,7 @@ fn a_small_chain_matches_its_solution_on_paper() {
         assert_equal(absorbed[(from, 1)], 1.0 - p_goal[from]);
         (0..2).for_each(|to| assert_equal(matrices.fundamental[(from, to)], fundamental[from][to]));
     }
-    assert_equal(matrices.q[(0, 1)], 2.0 / 16.5);
+    assert_equal(matrices.q[(0, 1)], 2.0 / 18.0);
     assert_eq!([0, 1, 10, 11].map(|to| matrices.counts[(0, to)]), [1.0, 2.0, 0.0, 1.0]);
     // Nobody saw a penalty, so it has the prior's Beta(1.5, 0.5), whose 2.5% quantile is 0.147.
     let penalty = chain.solve(10_000, 1).unwrap().p_goal[9];

@@ -44,7 +44,7 @@ fn minutes(rating: &Rating) -> Cell {
 }
 
 pub fn players<'a>(players: impl IntoIterator<Item = &'a Rating>, measure: Measure) -> Table {
-    let mut table = Table::new(["Player", "Team", "Position", "Minutes", "Per 90", "Rank"]);
+    let mut table = Table::new(["Player", "Per 90", "Rank", "Team", "Position", "Minutes"]);
     add_players(&mut table, players, measure);
     table
 }
@@ -57,7 +57,7 @@ pub fn add_players<'a>(
     for player in players {
         let (name, team) = (Cell::from(&player.account.name), Cell::from(&player.account.team));
         let (rate, rank) = (per_90(player, measure), rank(player, measure));
-        table.row([name, team, position(player), minutes(player), rate, rank]);
+        table.row([name, rate, rank, team, position(player), minutes(player)]);
     }
 }
 
