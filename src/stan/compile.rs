@@ -35,7 +35,7 @@ pub struct Compiler {
     progress: Progress,
 }
 
-fn short_hash(text: &str) -> String {
+pub(super) fn short_hash(text: &str) -> String {
     sha256_hex(text.as_bytes())[..16].to_owned()
 }
 
@@ -155,34 +155,9 @@ impl Compiler {
     }
 
     fn make(&self, step: &str) -> Result<Command> {
-        let mut make = Command::new("make");
-        make.current_dir(&self.cmdstan.folder)
-            .env_remove("MAKEFLAGS")
-            .stdin(File::open(&self.makefile)?);
+        let mut make = self.cmdstan.make()?;
         make.args(["--silent", "--file=makefile", "--file=-", step, "STAN_THREADS=true"]);
-        // CmdStan's makefile would remake these inside the installation.
-        make.args(["--old-file=src/cmdstan/main.d", "--old-file=src/cmdstan/stansummary.d"]);
-        make.env("EXTRA_CXXFLAGS", &self.flags.cxx);
-        if let Some(prefix) = self.cmdstan.conda_environment() {
-            // As if the environment were active, and no other.
-            let programs = prefix.join("bin");
-            let names =
-                programs.read_dir()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-            make.args(
-                names
-                    .filter(|name| name.ends_with("-g++") || name.ends_with("-clang++"))
-                    .min()
-                    .map(|name| format!("CXX={name}")),
-            );
-            let path = std::env::var_os("PATH").unwrap_or_default();
-            make.env(
-                "PATH",
-                std::env::join_paths(
-                    std::iter::once(programs).chain(std::env::split_paths(&path)),
-                )?,
-            );
-            make.env_remove("CXXFLAGS").env_remove("CPPFLAGS").env_remove("LDFLAGS");
-        }
+        make.env("EXTRA_CXXFLAGS", &self.flags.cxx).stdin(File::open(&self.makefile)?);
         Ok(make)
     }
 }
@@ -213,7 +188,7 @@ pub(super) fn build_once(
     Ok(target.to_owned())
 }
 
-fn write_once(target: &Path, text: &str) -> Result<PathBuf> {
+pub(super) fn write_once(target: &Path, text: &str) -> Result<PathBuf> {
     build_once(target, |partial| Ok(fs::write(partial, text)?))
 }
 

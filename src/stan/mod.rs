@@ -7,6 +7,7 @@ mod install;
 #[cfg(feature = "bridgestan")]
 mod library;
 mod locate;
+mod make;
 mod program;
 
 pub use compile::{Compiler, Flags};

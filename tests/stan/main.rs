@@ -3,8 +3,10 @@
 
 mod check;
 mod crosscheck;
+mod ecosystem;
 mod engines;
 mod pedantic;
+mod processes;
 mod replicates;
 #[path = "../support/mod.rs"]
 mod support;
