@@ -6,9 +6,10 @@ use passflow::config::{Method, SamplerConfig};
 use passflow::fit::Model;
 use passflow::progress::Progress;
 use passflow::sample::{Request, sample};
-use passflow::verify::{calibrate, calibration_design};
+use passflow::verify::{calibrate, calibration_design, calibration_league};
 
 const REPLICATIONS: usize = 1000;
+const LEAGUES: usize = 200;
 
 fn main() -> Result<()> {
     let sampler = |model: &Model, request: &Request| {
@@ -38,6 +39,29 @@ fn main() -> Result<()> {
             );
             all_uniform &= calibration.is_uniform();
         }
+    }
+
+    let request = Request {
+        method: Method::Nuts,
+        draws: 200,
+        chains: 1,
+        warmup: 200,
+        ..Request::first(&SamplerConfig::default())
+    };
+    let bar = Progress::visible().bar(LEAGUES, "leagues");
+    let calibration = calibrate(&calibration_league(4, 500)?, LEAGUES, &request, &sampler, bar)?;
+    let (quantity, p_value) = calibration.worst();
+    println!(
+        "| 4 × 500, league | nuts | `{quantity}` | {p_value:.4} | {:.5} |",
+        calibration.threshold()
+    );
+    all_uniform &= calibration.is_uniform();
+    println!("\n| In the league | Coverage of 95% intervals |\n| --- | --: |");
+    for group in ["holding", "success", "receiver", "turnover", "effects sd", "effects cor"] {
+        println!(
+            "| {group} | {:.1}% |",
+            100.0 * calibration.coverage_of(|name| name.starts_with(group))
+        );
     }
     ensure!(all_uniform, "some ranks are not uniform");
     Ok(())

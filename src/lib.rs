@@ -15,6 +15,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+pub mod compare;
 pub mod config;
 pub mod design;
 pub mod diagnose;
@@ -25,6 +26,7 @@ pub mod lookup;
 pub mod native;
 pub mod output;
 pub mod posterior;
+pub mod predict;
 pub mod progress;
 pub mod progression;
 pub mod report;

@@ -61,6 +61,17 @@ functions {
   }
 
   /**
+   * A new option for each choice, numbered as `chosen` is.
+   */
+  array[] int choice_rng(vector utility, array[] int first) {
+    array[size(first) - 1] int chosen;
+    for (i in 1:(size(first) - 1)) {
+      chosen[i] = first[i] - 1 + categorical_logit_rng(utility[first[i]:(first[i + 1] - 1)]);
+    }
+    return chosen;
+  }
+
+  /**
    * The sum of choice_log_lik, from the utility of each pattern of options and the number of
    * times that it was chosen. The denominators are one sparse product.
    */
@@ -74,17 +85,6 @@ functions {
     return dot_product(times_chosen, relative)
            - sum(log(csr_matrix_times_vector(size(chosen), rows(utility), ones_vector(size(pattern)),
                                              pattern, first, exp(relative))));
-  }
-
-  /**
-   * A new option for each choice, numbered as `chosen` is.
-   */
-  array[] int choice_rng(vector utility, array[] int first) {
-    array[size(first) - 1] int chosen;
-    for (i in 1:(size(first) - 1)) {
-      chosen[i] = first[i] - 1 + categorical_logit_rng(utility[first[i]:(first[i + 1] - 1)]);
-    }
-    return chosen;
   }
 
   /**
@@ -105,35 +105,51 @@ functions {
     }
     return precision;
   }
+
+  /**
+   * A team's effects, and their log prior with the Jacobian from `raw`. They are centred where the
+   * data pin them down and non-centred where they do not, so there is no funnel.
+   */
+  tuple(matrix, real) effects_from_raw(vector raw, matrix chol, array[] matrix information, matrix score) {
+    matrix[rows(raw), rows(raw)] root = cholesky_decompose(effect_precision(chol, information));
+    vector[rows(raw)] pull = mdivide_left_tri_low(root, to_vector(score * chol));
+    row_vector[rows(raw)] z = mdivide_right_tri_low((pull + raw)', root);
+    return (to_matrix(z, rows(score), cols(score)) * chol', std_normal_lpdf(z) - sum(log(diagonal(root))));
+  }
 }
 data {
-  int<lower=1> n_units;  // what the effects belong to, such as positions
+  int<lower=1> n_units;  // what the effects belong to: positions or players
 
   // Holding: one row for each spell on the ball.
   int<lower=1> n_spells;
-  int<lower=0> n_holding_terms;
-  matrix[n_spells, n_holding_terms] holding_x;
   vector<lower=0>[n_spells] seconds;
   vector<lower=0, upper=1>[n_spells] ended;  // 0 if the spell is right-censored
+  int<lower=0> n_holding_terms;
+  matrix[n_spells, n_holding_terms] holding_x;
 
   // Success: one row for each pass.
   int<lower=1> n_passes;
-  int<lower=0> n_success_terms;
-  matrix[n_passes, n_success_terms] success_x;
   array[n_passes] int<lower=0, upper=1> completed;
   array[n_passes] int<lower=1, upper=n_units> success_unit;  // the passer's
+  int<lower=0> n_success_terms;
+  matrix[n_passes, n_success_terms] success_x;
 
   // Receiver: one row for each player who could have got the ball, choice by choice.
   int<lower=1> n_receiver_choices;
   int<lower=1> n_receiver_options;
-  int<lower=0> n_receiver_terms;
-  matrix[n_receiver_options, n_receiver_terms] receiver_x;
   array[n_receiver_choices + 1] int<lower=1> receiver_first;  // each choice's first row
   array[n_receiver_choices] int<lower=1, upper=n_receiver_options> receiver_chosen;
   array[n_receiver_options] int<lower=1, upper=n_units> receiver_unit;  // the candidate's
+  int<lower=0> n_receiver_terms;
+  matrix[n_receiver_options, n_receiver_terms] receiver_x;
 
-  // Prior scales, on the covariates' own scale.
-  real<lower=0> coefficient_sd;
+  // Priors, on the covariates' own scale.
+  vector[n_holding_terms] holding_prior_mean;
+  vector<lower=0>[n_holding_terms] holding_prior_sd;
+  vector[n_success_terms] success_prior_mean;
+  vector<lower=0>[n_success_terms] success_prior_sd;
+  vector[n_receiver_terms] receiver_prior_mean;
+  vector<lower=0>[n_receiver_terms] receiver_prior_sd;
   real<lower=0> effect_sd_rate;
   real<lower=0> lkj;
 
@@ -192,14 +208,8 @@ transformed parameters {
   matrix[n_units, 2] effect;  // log-odds: success, receiver
   real effect_raw_log_prior;  // effect[u] ~ multi_normal(0, Sigma), with the Jacobian from effect_raw
   {
-    // Centred where the data pin the effects down and non-centred where they do not: no funnel.
     matrix[2, 2] chol = diag_pre_multiply(effect_sd, effect_cor_chol);
-    matrix[n_units * 2, n_units * 2] root
-      = cholesky_decompose(effect_precision(chol, effect_information));
-    vector[n_units * 2] pull = mdivide_left_tri_low(root, to_vector(effect_score * chol));
-    row_vector[n_units * 2] z = mdivide_right_tri_low((pull + effect_raw)', root);
-    effect = to_matrix(z, n_units, 2) * chol';
-    effect_raw_log_prior = std_normal_lpdf(z) - sum(log(diagonal(root)));
+    (effect, effect_raw_log_prior) = effects_from_raw(effect_raw, chol, effect_information, effect_score);
   }
   // log rate of passing, per second
   vector[n_holding_terms] holding_coef
@@ -214,9 +224,9 @@ transformed parameters {
 model {
   // The maps from raw parameters to coefficients are linear, so their Jacobians are constant.
   // Pedantic mode reports "no priors" because these priors' scales are data.
-  target += normal_lpdf(holding_coef | 0, coefficient_sd);
-  target += normal_lpdf(success_coef | 0, coefficient_sd);
-  target += normal_lpdf(receiver_coef | 0, coefficient_sd);
+  target += normal_lpdf(holding_coef | holding_prior_mean, holding_prior_sd);
+  target += normal_lpdf(success_coef | success_prior_mean, success_prior_sd);
+  target += normal_lpdf(receiver_coef | receiver_prior_mean, receiver_prior_sd);
   target += effect_raw_log_prior;
   target += exponential_lpdf(effect_sd | effect_sd_rate);
   target += lkj_corr_cholesky_lpdf(effect_cor_chol | lkj);
@@ -241,20 +251,23 @@ generated quantities {
   // The top-level priors, which power-scaling varies.
   vector[save_log_prior] log_prior = zeros_vector(save_log_prior);
   if (save_log_prior) {
-    log_prior += normal_lpdf(holding_coef | 0, coefficient_sd);
-    log_prior += normal_lpdf(success_coef | 0, coefficient_sd);
-    log_prior += normal_lpdf(receiver_coef | 0, coefficient_sd);
+    log_prior += normal_lpdf(holding_coef | holding_prior_mean, holding_prior_sd);
+    log_prior += normal_lpdf(success_coef | success_prior_mean, success_prior_sd);
+    log_prior += normal_lpdf(receiver_coef | receiver_prior_mean, receiver_prior_sd);
     log_prior += exponential_lpdf(effect_sd | effect_sd_rate);
     log_prior += lkj_corr_cholesky_lpdf(effect_cor_chol | lkj);
   }
 
   vector[save_log_lik * n_spells] holding_log_lik;
   array[save_replicates * n_spells] real seconds_rep;  // never censored
-  if (save_log_lik) {
-    holding_log_lik = ended .* (holding_x * holding_coef) - seconds .* exp(holding_x * holding_coef);
-  }
-  if (save_replicates) {
-    seconds_rep = exponential_rng(exp(holding_x * holding_coef));
+  if (save_log_lik || save_replicates) {
+    vector[n_spells] log_rate = holding_x * holding_coef;
+    if (save_log_lik) {
+      holding_log_lik = ended .* log_rate - seconds .* exp(log_rate);
+    }
+    if (save_replicates) {
+      seconds_rep = exponential_rng(exp(log_rate));
+    }
   }
 
   vector[save_log_lik * n_passes] success_log_lik;

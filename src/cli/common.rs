@@ -23,7 +23,10 @@ pub struct Source {
 
 impl Source {
     pub fn config(&self) -> Result<Config> {
-        let mut config = self.config.as_deref().map_or(Ok(Config::default()), Config::read)?;
+        Ok(self.apply(self.config.as_deref().map_or(Ok(Config::default()), Config::read)?))
+    }
+
+    pub fn apply(&self, mut config: Config) -> Config {
         if !self.data.is_empty() {
             config.data.path = self.data.clone();
         }
@@ -31,7 +34,7 @@ impl Source {
             config.data.teams = self.team.clone();
         }
         config.data.formation = self.formation.clone().or(config.data.formation);
-        Ok(config)
+        config
     }
 }
 

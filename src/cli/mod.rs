@@ -1,9 +1,11 @@
 //! The command line: it parses flags, calls the library and prints.
 
 mod common;
+mod compare;
 mod data;
 mod fit;
 mod model;
+mod predict;
 mod progression;
 mod signals;
 mod study;
@@ -51,6 +53,12 @@ enum Command {
     Model(model::ModelCommand),
     /// Rate who moves the ball towards goal, with an absorbing Markov chain
     Progression(progression::ProgressionCommand),
+    /// Rank specs, module by module, by how well they predict
+    Compare(compare::Compare),
+    /// Predict possession between two line-ups, and what a change would do to it
+    Predict(predict::Predict),
+    /// List the built-in covariates, with their units
+    Covariates,
     #[command(flatten)]
     Study(study::StudyCommand),
     #[command(flatten)]
@@ -86,6 +94,11 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Model(command) => command.run(&progress),
         Command::Progression(command) => command.run(&progress).map(|()| Verdict::Sound),
         Command::Study(command) => command.run(&progress),
+        Command::Compare(command) => command.run(&progress),
+        Command::Predict(command) => command.run(&progress),
+        Command::Covariates => {
+            common::print(&passflow::report::catalogue_text()).map(|()| Verdict::Sound)
+        }
         Command::Data(command) => command.run(&progress),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -164,7 +164,7 @@ impl Coding {
     fn value<'a>(&self, row: &Situation<'a>, frozen: &Frozen<'a>) -> Result<Value<'a>> {
         let name = &self.reader.name;
         let given = frozen.get(name.as_str()).copied().or_else(|| self.reader.read(row));
-        let given = given.with_context(|| format!("`{name}` has no value"))?;
+        let given = given.with_context(|| format!("`{name}` has no value in a match that is not played\nhelp: give it one, as with --set {name}=0, or fit without it"))?;
         let Value::Number(number) = given else { return Ok(given) };
         let value = self.steps.iter().fold(number, |value, step| match step {
             Step::Log(offset) => (value + offset).ln(),

@@ -16,6 +16,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// The indices of the terms that are not 0 in it.
+    pub fn terms(&self) -> impl Iterator<Item = usize> {
+        (0..self.values.len()).filter(|&term| self.values[term] != 0.0)
+    }
+
     pub fn predictor(&self, parameters: &Parameters) -> f64 {
         let terms = self.values.iter().zip(&parameters.coefficients[self.module]);
         let effect = self.effect.map_or(0.0, |(effect, unit)| parameters.effects[effect][unit]);

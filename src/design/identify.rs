@@ -36,7 +36,8 @@ impl ModuleDesign {
         };
         let collinear =
             dependent(&products, &seen.into_iter().filter(is_by_design).collect::<Vec<_>>());
-        if !collinear.is_empty() {
+        // With too few observations no choice of columns would do, and those are marked as well.
+        if !collinear.is_empty() && self.response.observations() > self.columns.len() {
             bail!(
                 "{} are collinear: one of them follows from the others, so the data cannot tell them apart\nhelp: remove one",
                 names(collinear)
@@ -46,7 +47,7 @@ impl ModuleDesign {
     }
 
     /// For each column, whether its coefficient can be told from the data.
-    pub(super) fn informed_terms(&self) -> Vec<bool> {
+    pub fn informed_terms(&self) -> Vec<bool> {
         let all: Vec<usize> = (0..self.columns.len()).collect();
         let dependent = dependent(&self.cross_products(), &all);
         all.iter().map(|j| !dependent.contains(j)).collect()

@@ -237,15 +237,15 @@ fn to_vec(column: ColRef<f64>) -> Vec<f64> {
     column.iter().copied().collect()
 }
 
-/// The nearest symmetric matrix with no negative eigenvalue. Near its mode a likelihood is
-/// log-concave, so there this only removes rounding error.
+/// The symmetric part, with the signs of its eigenvalues dropped. Far from the mode that keeps a
+/// Weibull's Newton steps uphill and short. Near it, this only removes rounding error.
 fn without_negative_curvature(matrix: &Mat<f64>) -> Option<Mat<f64>> {
     let n = matrix.nrows();
     if n == 0 {
         return Some(Mat::new());
     }
     let eigen = (0.5 * (matrix + matrix.transpose())).self_adjoint_eigen(Side::Lower).ok()?;
-    let half = Mat::from_fn(n, n, |i, k| eigen.U()[(i, k)] * eigen.S()[k].max(0.0).sqrt());
+    let half = Mat::from_fn(n, n, |i, k| eigen.U()[(i, k)] * eigen.S()[k].abs().sqrt());
     let product = &half * half.transpose();
     Some(Mat::from_fn(n, n, |i, j| product[(i.max(j), i.min(j))]))
 }

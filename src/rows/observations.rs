@@ -7,7 +7,7 @@ use crate::events::{Extra, Formation, Point};
 
 pub const MAX_ON_PITCH: usize = 11;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct TeamRows {
     pub team: String,
     /// The formation that the rows were filtered to, if any.

@@ -6,8 +6,8 @@ use super::circumstances::Circumstances;
 use super::failures::{self, Failure};
 use super::locations::Locations;
 use super::{
-    Audit, Changes, Graphs, Lineup, MAX_ON_PITCH, MatchFacts, PairCounts, Pass, PassCounts, Rules,
-    Spell, TeamRows, Turnover, clock,
+    Changes, Graphs, Lineup, MAX_ON_PITCH, MatchFacts, PairCounts, Pass, PassCounts, Rules, Spell,
+    TeamRows, Turnover, clock,
 };
 use crate::events::{Formation, Kind, Match, Player, PlayerIndex, Point, Position, Side, Stint};
 use crate::lookup::fold;
@@ -31,14 +31,7 @@ pub fn team_rows(
         team: outings[0].game.teams[outings[0].side].name.clone(),
         formation: formation.map(|formation| formation.name.clone()),
         clock: rules.clock,
-        positions: Vec::new(),
-        players: Vec::new(),
-        matches: Vec::new(),
-        lineups: Vec::new(),
-        spells: Vec::new(),
-        passes: Vec::new(),
-        turnovers: Vec::new(),
-        audit: Audit::default(),
+        ..TeamRows::default()
     };
     let mut builder =
         Builder { formation, rules, locations, stints: Vec::new(), received: HashMap::new(), rows };

@@ -8,11 +8,13 @@ use indicatif::{ParallelProgressIterator, ProgressBar};
 use rand::RngExt;
 use rayon::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
+use statrs::statistics::Statistics;
 
 use super::toy_rows;
-use crate::config::{ModelConfig, Priors};
-use crate::design::Design;
+use crate::config::{Effects, Family, ModelConfig, Pooling, Priors};
+use crate::design::{Design, Module};
 use crate::fit::Model;
+use crate::rows::TeamRows;
 use crate::sample::{Request, Sampled, random_stream};
 
 /// Draws that each truth is ranked among. They are spread over the chains, to be nearly independent.
@@ -24,21 +26,41 @@ const FALSE_ALARM: f64 = 0.01;
 pub struct Calibration {
     /// For each quantity, its name and how often its true value's rank fell in each tenth.
     pub histograms: Vec<(String, [usize; BINS])>,
+    /// For each quantity, the share of true values within the range of the 39 draws: a 95% interval.
+    pub coverage: Vec<f64>,
 }
 
-/// The paper's model on simulated rows, with priors under which simulated seasons look like football.
-/// Under the paper's own, nearly all would be degenerate: every pass completed, or none.
+/// The paper's model on one team's simulated rows.
 pub fn calibration_design(passes: usize) -> Result<Design> {
+    with_narrow_priors(&[toy_rows(passes, 1)], &ModelConfig::default())
+}
+
+/// All four modules, with Weibull times and player effects, on a simulated league.
+pub fn calibration_league(teams: u32, passes_each: usize) -> Result<Design> {
+    let model = ModelConfig {
+        modules: Module::ALL.to_vec(),
+        effects: Effects::Player,
+        pooling: Pooling::League,
+        family: Family::Weibull,
+        ..ModelConfig::default()
+    };
+    let team = |seed| TeamRows { team: format!("Simulated {seed}"), ..toy_rows(passes_each, seed) };
+    with_narrow_priors(&(1..=teams).map(team).collect::<Vec<_>>(), &model)
+}
+
+/// Under the paper's own priors nearly all simulated seasons would be degenerate, with every pass
+/// completed or none. Under these they look like football.
+fn with_narrow_priors(teams: &[TeamRows], model: &ModelConfig) -> Result<Design> {
     let priors = Priors {
         coefficient_sd: 0.7.try_into()?,
         effect_sd_rate: 2.0.try_into()?,
         ..Priors::default()
     };
-    let mut design = Design::new(&toy_rows(passes, 1), &ModelConfig::default(), priors)?;
+    let mut design = Design::of_teams(teams, model, priors)?;
     // Lengths and counts run into the tens, so they are measured in twenties.
     let columns = design.modules.iter_mut().flat_map(|module| &mut module.columns);
-    let large =
-        columns.filter(|column| ["length", "passes_received"].contains(&column.term.as_str()));
+    let large = columns
+        .filter(|column| ["length", "passes_received", "distance"].contains(&column.term.as_str()));
     large.for_each(|column| {
         column.values = column.values.iter().map(|value| value / 20.0).collect()
     });
@@ -76,13 +98,16 @@ pub fn calibrate(
         (0..replications).into_par_iter().progress_with(bar).map(ranks).collect::<Result<_>>()?;
     let mut histograms: Vec<_> =
         quantities.iter().map(|quantity| (quantity.label(), [0; BINS])).collect();
+    let is_covered = |rank: usize| (1..RANKED_DRAWS).contains(&rank);
+    let covered = |j: usize| all_ranks.iter().filter(|ranks| is_covered(ranks[j])).count();
+    let coverage = (0..quantities.len()).map(|j| covered(j) as f64 / replications as f64).collect();
     for ranks in all_ranks {
         histograms
             .iter_mut()
             .zip(ranks)
             .for_each(|((_, counts), rank)| counts[rank * BINS / (RANKED_DRAWS + 1)] += 1);
     }
-    Ok(Calibration { histograms })
+    Ok(Calibration { histograms, coverage })
 }
 
 impl Calibration {
@@ -96,6 +121,12 @@ impl Calibration {
         let p_values =
             self.histograms.iter().map(|(name, counts)| (name.as_str(), p_value(counts)));
         p_values.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(("", 1.0))
+    }
+
+    /// The mean coverage of the quantities whose names `is_wanted` accepts.
+    pub fn coverage_of(&self, is_wanted: impl Fn(&str) -> bool) -> f64 {
+        let named = self.histograms.iter().zip(&self.coverage);
+        named.filter(|((name, _), _)| is_wanted(name)).map(|(_, share)| share).mean()
     }
 
     /// The smallest p-value that chance explains, by Bonferroni's bound.

@@ -1,7 +1,9 @@
 //! The binary, as on a machine without Stan.
 
+mod compare;
 mod errors;
 mod fit;
+mod predict;
 mod progression;
 mod report;
 #[cfg(unix)]

@@ -3,7 +3,7 @@
 use passflow::config::Method;
 use passflow::fit::Model;
 use passflow::sample::{Request, Sampled};
-use passflow::verify::{Calibration, calibrate, calibration_design};
+use passflow::verify::{Calibration, calibrate, calibration_design, calibration_league};
 
 use crate::support::{Tilted, dropped_jacobian, request, sample_on};
 
@@ -33,6 +33,22 @@ fn both_samplers_give_uniform_ranks() {
         let calibration =
             calibration(method, &|model, request| sample_on(&model.native, model, request));
         assert!(calibration.is_uniform(), "{method}: {:?}", calibration.worst());
+    }
+}
+
+#[test]
+fn a_league_with_four_modules_is_recovered_with_nominal_coverage() {
+    const LEAGUES: usize = 50;
+    let request = Request { chains: 1, warmup: 150, ..request(Method::Nuts, 120) };
+    let sampler = |model: &Model, request: &Request| Ok(sample_on(&model.native, model, request));
+    let (design, bar) = (calibration_league(3, 200).unwrap(), indicatif::ProgressBar::hidden());
+    let calibration = calibrate(&design, LEAGUES, &request, &sampler, bar).unwrap();
+    assert!(calibration.is_uniform(), "{:?}", calibration.worst());
+    // Three standard errors, for the three quantities of the smallest group.
+    let allowance = 3.0 * (0.95 * 0.05 / (3 * LEAGUES) as f64).sqrt();
+    for group in ["holding", "success", "receiver", "turnover", "effects sd", "effects cor"] {
+        let coverage = calibration.coverage_of(|name| name.starts_with(group));
+        assert!((coverage - 0.95).abs() < allowance, "{group}: {coverage}");
     }
 }
 

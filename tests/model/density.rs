@@ -2,14 +2,17 @@
 
 use std::f64::consts::TAU;
 
-use faer::Mat;
+use faer::linalg::solvers::Solve;
+use faer::{Col, Mat};
 use passflow::design::{Column, Design, Response};
 use passflow::fit::Model;
+use passflow::posterior::Draws;
 use passflow::sample::{Constrain, Density, random_stream};
 use passflow::verify::{check, toy_rows};
 use rand::RngExt;
+use statrs::distribution::{Continuous, ContinuousCDF, Weibull};
 
-use crate::support::{config, design, season};
+use crate::support::{config, design, league, season};
 
 /// A variable's values at a point, in Stan's order.
 fn variable(model: &Model, point: &[f64], name: &str) -> Vec<f64> {
@@ -23,12 +26,21 @@ fn variable(model: &Model, point: &[f64], name: &str) -> Vec<f64> {
         .collect()
 }
 
-/// Coefficients, effects, SDs and the correlation.
+/// Coefficients, any log shape, effects, SDs and correlations.
 fn natural(model: &Model, point: &[f64]) -> Vec<f64> {
-    let mut values = ["holding_coef", "success_coef", "receiver_coef", "effect", "effect_sd"]
-        .map(|name| variable(model, point, name))
-        .concat();
-    values.push(variable(model, point, "effect_cor")[1]);
+    let of = |name| variable(model, point, name);
+    let mut values =
+        ["holding_coef", "success_coef", "receiver_coef", "turnover_coef"].map(of).concat();
+    values.extend(of("holding_shape").iter().map(|shape| shape.ln()));
+    values.extend(["effect", "effect_sd"].map(of).concat());
+    let size = of("effect_sd").len();
+    values.extend(
+        of("effect_cor")
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| at % size > at / size)
+            .map(|one| one.1),
+    );
     values
 }
 
@@ -39,7 +51,7 @@ fn log_sum_exp(terms: &[f64]) -> f64 {
 
 fn log_likelihood(model: &Model, point: &[f64]) -> f64 {
     let (effects, units) = (variable(model, point, "effect"), model.design.units.len());
-    let mut total = 0.0;
+    let (shape, mut total) = (variable(model, point, "holding_shape"), 0.0);
     for module in &model.design.modules {
         let coefficients = variable(model, point, &format!("{}_coef", module.module));
         let effect = |row: usize| {
@@ -54,6 +66,10 @@ fn log_likelihood(model: &Model, point: &[f64]) -> f64 {
         };
         for i in 0..module.response.observations() {
             total += match &module.response {
+                Response::Duration { seconds, ended } if !shape.is_empty() => {
+                    let law = Weibull::new(shape[0], (-predictor(i)).exp()).unwrap();
+                    if ended[i] { law.ln_pdf(seconds[i]) } else { law.sf(seconds[i]).ln() }
+                }
                 Response::Duration { seconds, ended } => {
                     f64::from(ended[i]) * predictor(i) - seconds[i] * predictor(i).exp()
                 }
@@ -72,19 +88,24 @@ fn log_likelihood(model: &Model, point: &[f64]) -> f64 {
 
 /// The paper's priors on the natural parameters, up to a constant.
 fn log_prior(model: &Model, point: &[f64]) -> f64 {
-    let values = natural(model, point);
-    let (coefficients, rest) = values.split_at(values.len() - 25);
-    let (sd, rho) = ([rest[22], rest[23]], rest[24]);
-    let bivariate_normal = |unit: usize| {
-        let (a, b) = (rest[unit] / sd[0], rest[11 + unit] / sd[1]);
-        -(a * a - 2.0 * rho * a * b + b * b) / (2.0 * (1.0 - rho * rho))
-            - (TAU * sd[0] * sd[1] * (1.0 - rho * rho).sqrt()).ln()
+    let of = |name| variable(model, point, name);
+    let (effects, sd, cor) = (of("effect"), of("effect_sd"), of("effect_cor"));
+    let (size, units) = (sd.len(), model.design.units.len());
+    let correlation = Mat::from_fn(size, size, |i, j| cor[i * size + j]);
+    let covariance = Mat::from_fn(size, size, |i, j| sd[i] * sd[j] * correlation[(i, j)]);
+    let normal = |unit: usize| {
+        let effect = Col::from_fn(size, |k| effects[k * units + unit]);
+        -(effect.transpose() * covariance.partial_piv_lu().solve(&effect)
+            + covariance.determinant().ln())
+            / 2.0
     };
-    let lkj_2 = (1.0 - rho * rho).ln();
+    let coefficients =
+        ["holding_coef", "success_coef", "receiver_coef", "turnover_coef"].map(of).concat();
+    let lkj_2 = correlation.determinant().ln();
     -coefficients.iter().map(|b| b * b / 200.0).sum::<f64>()
-        + (0..11).map(bivariate_normal).sum::<f64>()
-        - sd[0]
-        - sd[1]
+        - of("holding_shape").iter().map(|shape| shape.ln().powi(2) / 2.0).sum::<f64>()
+        + (0..units).map(normal).sum::<f64>()
+        - sd.iter().sum::<f64>()
         + lkj_2
 }
 
@@ -116,7 +137,12 @@ fn random_points(model: &Model, count: usize, reach: f64) -> Vec<Vec<f64>> {
 
 #[test]
 fn the_standardised_density_is_the_papers_posterior_times_a_jacobian() {
-    let model = Model::new(season(600, 0.4, "")).unwrap();
+    for design in [season(600, 0.4, ""), league(2, 300, "family = 'weibull'")] {
+        assert_is_the_posterior(Model::new(design).unwrap());
+    }
+}
+
+fn assert_is_the_posterior(model: Model) {
     let points = random_points(&model, 5, 1.5);
     let plain = |point: &Vec<f64>| {
         log_likelihood(&model, point) + log_prior(&model, point) + log_jacobian(&model, point)
@@ -129,6 +155,13 @@ fn the_standardised_density_is_the_papers_posterior_times_a_jacobian() {
         .map(|(native, point)| native - plain(point))
         .collect();
     assert!(gaps.iter().all(|gap| (gap - gaps[0]).abs() < 1e-6), "{gaps:?}");
+
+    let rows = model.native.constrain(&points[..1], 0).unwrap();
+    let draw =
+        &model.design.parameters(&Draws::new(model.native.column_names(), rows), 1).unwrap()[0];
+    let pointwise = (0..model.design.modules.len())
+        .flat_map(|module| model.design.log_likelihoods(module, draw));
+    assert!((pointwise.sum::<f64>() / log_likelihood(&model, &points[0]) - 1.0).abs() < 1e-12);
 }
 
 /// Continuous covariates, more levels than one chunk holds, times of zero and a team of ten.
@@ -136,6 +169,7 @@ fn awkward_design(settings: &str) -> Design {
     let mut rows = toy_rows(5000, 2);
     let mut ten_men = rows.lineups[0].clone();
     ten_men.positions.pop();
+    ten_men.players.pop();
     rows.lineups.push(ten_men);
     let can_lose_the_last = rows
         .passes
@@ -195,6 +229,8 @@ fn gradients_match_finite_differences_with_any_number_of_effects() {
         "",
         "model.modules = ['M1', 'M3']",
         "model.effects = 'none'",
+        "model = { modules = ['M1', 'M2', 'M3', 'turnover'], family = 'weibull' }",
+        "model = { modules = ['M2', 'turnover'], pooling = 'league' }",
         "priors = { coefficient_sd = 0.3, effect_sd_rate = 4, lkj = 0.7 }",
     ] {
         let check =
@@ -208,7 +244,7 @@ fn gradients_match_finite_differences_with_any_number_of_effects() {
 fn draws_lead_back_to_their_unconstrained_points() {
     let model = Model::new(season(200, 0.4, "")).unwrap();
     let points = random_points(&model, 4, 2.0);
-    let draws = passflow::posterior::Draws::new(
+    let draws = Draws::new(
         model.native.column_names(),
         vec![model.native.constrain(&points, 0).unwrap().concat()],
     );

@@ -1,10 +1,12 @@
 //! The model and its samplers, against theory. Nothing here needs Stan.
 
 mod calibration;
+mod comparison;
 mod density;
 mod design;
 mod diagnosis;
 mod diagnostics;
+mod process;
 mod program;
 mod progression;
 mod quadrature;
@@ -12,4 +14,5 @@ mod samplers;
 mod simulation;
 #[path = "../support/mod.rs"]
 mod support;
+mod terms;
 mod weights;

@@ -3,7 +3,7 @@
 use passflow::stan::program;
 use passflow::verify::toy_rows;
 
-use crate::support::{design, in_project};
+use crate::support::{design, in_project, league};
 
 fn rendered(settings: &str) -> String {
     program(&design(&toy_rows(50, 1), settings)).unwrap()
@@ -34,4 +34,9 @@ fn success_with_one_effect() {
 #[test]
 fn receiver_without_effects() {
     insta::assert_snapshot!(rendered("model = { modules = ['M3'], effects = 'none' }"));
+}
+
+#[test]
+fn a_league_with_four_modules_and_weibull_times() {
+    insta::assert_snapshot!(program(&league(2, 200, "family = 'weibull'")).unwrap());
 }

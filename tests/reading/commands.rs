@@ -74,7 +74,7 @@ fn inspect_accounts_for_every_record_and_pass() {
             .sum::<u32>(),
         17
     );
-    assert!(file("passes.csv").contains("\n7,Club 2,3,2,0,0,1,0,0,1,"));
+    assert!(file("passes.csv").contains("\n7,Club 2,3,2,0,0,0,1,0,0,1,"));
     assert_eq!(
         file("completion.csv"),
         "team,passes,completion,first_half,second_half\nClub 2,2,0.5,1.0,0.0\n"

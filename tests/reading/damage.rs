@@ -139,7 +139,11 @@ fn silent_changes(files: &[(&str, String)], damage: fn(&mut Value, &str)) -> Vec
 fn a_mistyped_field_never_changes_the_rows_unnoticed() {
     for files in [statsbomb::files(), wyscout::v2_files(), wyscout::v3_files(), opta::ma3_files()] {
         let mistype = |fields: &mut Value, key: &str| {
-            fields[key] = if fields[key].is_string() { json!([1]) } else { json!("many") };
+            fields[key] = if fields[key].is_string() || fields[key].is_null() {
+                json!([1])
+            } else {
+                json!("many")
+            };
         };
         assert_eq!(silent_changes(&files, mistype), [""; 0], "{}", files[0].0);
     }
@@ -149,7 +153,7 @@ fn a_mistyped_field_never_changes_the_rows_unnoticed() {
 #[test]
 fn a_missing_field_changes_the_rows_unnoticed_only_if_it_is_optional() {
     let remove = |fields: &mut Value, key: &str| drop(fields.as_object_mut().unwrap().remove(key));
-    assert_eq!(silent_changes(&statsbomb::files(), remove), ["outcome"]);
+    assert_eq!(silent_changes(&statsbomb::files(), remove), ["outcome", "type"]);
     assert_eq!(silent_changes(&wyscout::v2_files(), remove), [""; 0]);
     assert_eq!(silent_changes(&wyscout::v3_files(), remove), ["position"]);
     assert_eq!(silent_changes(&opta::ma3_files(), remove), ["playerId"]);

@@ -86,7 +86,7 @@ def main() -> None:
     elif job == "recipe":
         recipe("from_kloppy")(load(source, files), "1").to_parquet(out)
     elif job == "dated":
-        pd.read_csv(source, parse_dates=["date"]).to_parquet(out)
+        pd.read_csv(source, parse_dates=["date"], dtype={"period": "int8"}).to_parquet(out)
     else:
         recipe("from_spadl")(spadl(pd.read_csv(source))).to_csv(out, index=False)
 

@@ -172,9 +172,10 @@ fn the_spadl_recipe_gives_the_same_goals_and_passes() {
 }
 
 #[test]
-fn a_parquet_column_of_an_unsupported_type_is_named() {
+fn parquet_with_dates_and_small_integers_reads_like_csv() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("table.parquet");
     python("dated", sample().join("simulated-round-1.csv"), &out, &[]);
-    assert!(refusal(read(&out)).contains("cannot read column `date`, of type Timestamp"));
+    assert!(all_rows(&out).unwrap() == all_rows(&sample().join("simulated-round-1.csv")).unwrap());
+    assert_eq!(read(&out).unwrap().matches[0].date.as_deref(), Some("2000-01-01"));
 }

@@ -1,5 +1,6 @@
 //! From files to rows.
 
+mod changes;
 mod commands;
 mod damage;
 mod download;

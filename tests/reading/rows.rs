@@ -8,7 +8,7 @@ use passflow::rows::{self, Clock, Holder, TeamRows, Timeline};
 
 use crate::support::*;
 
-const SCRIPT: &str = "
+pub const SCRIPT: &str = "
     1   1 A.CF   pass true  A.LCMF kick_off
     1   4 A.LCMF pass true  A.RW
     1   6 A.RW   carry
@@ -42,12 +42,12 @@ fn load(table: &str, clock: Clock) -> Vec<TeamRows> {
     load_with(table, clock, |_| ()).unwrap()
 }
 
-fn position(rows: &TeamRows, Holder { lineup, slot, .. }: Holder) -> &str {
+pub fn position(rows: &TeamRows, Holder { lineup, slot, .. }: Holder) -> &str {
     &rows.positions[rows.lineups[lineup].positions[slot]]
 }
 
 /// Position, seconds, `+` if censored, and goal difference.
-fn spells(rows: &TeamRows) -> Vec<String> {
+pub fn spells(rows: &TeamRows) -> Vec<String> {
     let show = |spell: &rows::Spell| {
         let mark = if spell.censored { "+" } else { "" };
         format!(

@@ -8,7 +8,7 @@ use passflow::sample::Density;
 use passflow::stan::Executable;
 use passflow::verify::{Check, Probe, check};
 
-use crate::support::{config, design, in_project, season, serie_a};
+use crate::support::{WHOLE_PROCESS, config, design, in_project, season, serie_a};
 use crate::{SUBSETS, compiler};
 
 fn checked(model: &Model, program: &str) -> Check {
@@ -65,6 +65,33 @@ fn other_covariates_priors_and_no_effects_agree() {
         &rows,
         "model = { effects = 'none', success.covariates = ['position'], receiver.covariates = ['position', 'passes_received_season'] }",
     );
+}
+
+fn assert_whole_process_agrees(path: std::path::PathBuf, teams: &str) {
+    let own_terms = "success.covariates = ['position', 'zone', 'poly(minute, 2):home']\nsuccess.priors.zone = { mean = -0.5, sd = 0.3 }\nmissing = 'drop'";
+    for variant in [
+        "pooling = 'league'",
+        "pooling = 'league'\nfamily = 'weibull'",
+        &format!("family = 'weibull'\n{own_terms}"),
+    ] {
+        let mut config = config(&format!("data.teams = [{teams}]\n{WHOLE_PROCESS}{variant}"));
+        config.data.path = vec![path.clone()];
+        let data = load_teams(&config, &Progress::default()).unwrap();
+        let model = Model::of_teams(data.fits(&config)[0].1, &config).unwrap();
+        let check = checked(&model, &model.stan_program().unwrap());
+        assert!(check.passes(), "{}", check_text(variant, &check));
+    }
+}
+
+#[test]
+fn the_whole_process_agrees_on_the_sample() {
+    assert_whole_process_agrees(in_project("data/sample"), "");
+}
+
+#[test]
+#[ignore = "needs real data in PASSFLOW_TEST_DATA"]
+fn the_whole_process_agrees_on_two_real_teams() {
+    assert_whole_process_agrees(serie_a(), "'Benevento', 'Crotone'");
 }
 
 #[test]

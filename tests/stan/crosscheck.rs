@@ -95,6 +95,13 @@ fn auto_is_right_under_a_wide_prior() {
 }
 
 #[test]
+fn auto_is_right_on_a_league_with_four_modules_and_weibull_times() {
+    let design = passflow::verify::calibration_league(2, 200).unwrap();
+    let mut rng = random_stream(3, 0);
+    assert_auto_is_right("league", design.replicate(&design.draw_prior(&mut rng), &mut rng));
+}
+
+#[test]
 fn faults_are_caught() {
     let model = Model::new(season(200, 0.4, "")).unwrap();
     let reference = model

@@ -5,7 +5,7 @@ use passflow::fit::Model;
 use passflow::posterior::Draws;
 use passflow::progress::Progress;
 
-use crate::support::{config, season};
+use crate::support::{config, league, season};
 
 fn draws(model: &Model, settings: &str) -> Draws {
     model.fit(&config(settings), &Progress::default()).unwrap().sampled.draws
@@ -19,10 +19,15 @@ fn variables(draws: &Draws) -> Vec<&String> {
 fn blocks_makes_the_same_draws_from_either_density() {
     let mut one_effect = season(1000, 0.4, "");
     one_effect.modules.pop();
-    for design in [season(1000, 0.4, ""), one_effect] {
+    for design in [season(1000, 0.4, ""), one_effect, league(2, 200, "family = 'weibull'")] {
         let model = Model::new(design).unwrap();
         let [native, stan] = ["native", "bridgestan"].map(|engine| {
-            draws(&model, &format!("sampler = {{ engine = '{engine}', method = 'blocks' }}"))
+            draws(
+                &model,
+                &format!(
+                    "sampler = {{ engine = '{engine}', method = 'blocks', max_draws = 1000 }}"
+                ),
+            )
         });
         assert_eq!(native.names(), stan.names());
         for chain in 0..4 {

@@ -5,6 +5,7 @@ mod check;
 mod crosscheck;
 mod ecosystem;
 mod engines;
+mod own_program;
 mod pedantic;
 mod processes;
 mod replicates;

@@ -12,11 +12,18 @@ use crate::support::{design, run};
 fn the_only_warnings_are_for_priors_whose_scales_are_data() {
     let (folder, stanc) =
         (tempfile::tempdir().unwrap(), CmdStan::require(None).unwrap().folder.join("bin/stanc"));
-    for modules in SUBSETS {
-        for effects in ["position", "none"] {
+    let variants = [
+        "effects = 'position'",
+        "effects = 'none'",
+        "family = 'weibull'",
+        "pooling = 'league'",
+        "pooling = 'league', family = 'weibull', effects = 'none'",
+    ];
+    for modules in SUBSETS.into_iter().chain(["'turnover'", "'M1', 'M2', 'M3', 'turnover'"]) {
+        for variant in variants {
             let design = design(
-                &toy_rows(50, 1),
-                &format!("model = {{ modules = [{modules}], effects = '{effects}' }}"),
+                &toy_rows(200, 1),
+                &format!("model = {{ modules = [{modules}], {variant} }}"),
             );
             std::fs::write(folder.path().join("model.stan"), program(&design).unwrap()).unwrap();
             let outcome = run(Command::new(&stanc)
@@ -28,7 +35,7 @@ fn the_only_warnings_are_for_priors_whose_scales_are_data() {
             };
             assert!(
                 outcome.code == 0 && words.split("Warning").skip(1).all(is_explained),
-                "{modules}, {effects}: {}",
+                "{modules}, {variant}: {}",
                 outcome.stderr
             );
         }

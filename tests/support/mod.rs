@@ -154,3 +154,14 @@ pub fn send(signal: &str, child: &std::process::Child) {
     kill.args(["-c", r#"kill -s "$0" "$1""#, signal, &child.id().to_string()]);
     assert!(kill.status().unwrap().success());
 }
+/// All four modules on simulated teams. `settings` are further keys of `[model]`.
+pub fn league(teams: u32, passes_each: usize, settings: &str) -> Design {
+    let modules = "modules = ['holding', 'success', 'receiver', 'turnover']";
+    let config = config(&format!("[model]\n{modules}\npooling = 'league'\n{settings}"));
+    let team = |seed| TeamRows { team: format!("Simulated {seed}"), ..toy_rows(passes_each, seed) };
+    let teams: Vec<TeamRows> = (1..=teams).map(team).collect();
+    Design::of_teams(&teams, &config.model, config.priors).unwrap()
+}
+
+/// The keys of the two-team process, with player effects.
+pub const WHOLE_PROCESS: &str = "[model]\nmodules = ['holding', 'success', 'receiver', 'turnover']\nchanges = 'all'\neffects = 'player'\n";

@@ -40,8 +40,8 @@ impl<'a> Parquet<'a> {
         column.filter(|column| column.len() == self.rows()).with_context(|| {
             let stored_as = self.schema.get(name).map(|field| format!("{:?}", field.dtype));
             format!(
-                "cannot read column `{name}`, of type {}\nhelp: store it as text, as true and false, \
-                 or as 32- or 64-bit numbers; if it already is, the file is damaged",
+                "cannot read column `{name}`, of type {}\nhelp: store it as text, numbers, dates, \
+                 or true and false; if it already is, the file is damaged",
                 stored_as.unwrap_or_default()
             )
         })
