@@ -22,6 +22,7 @@ pub mod diagnose;
 pub mod events;
 pub mod fit;
 pub mod interrupt;
+mod lanes;
 pub mod lookup;
 pub mod native;
 pub mod output;

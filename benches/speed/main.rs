@@ -3,6 +3,7 @@
 mod cases;
 mod commands;
 mod contest;
+mod league;
 
 use std::path::PathBuf;
 
@@ -38,6 +39,8 @@ enum Case {
     Commands,
     /// Time and memory as the passes grow
     Scaling,
+    /// One fit of the whole league, with every player and all four modules
+    League,
 }
 
 #[derive(Parser)]
@@ -140,6 +143,9 @@ fn main() -> Result<()> {
     }
     if wants(Case::Scaling) {
         commands::scaling()?;
+    }
+    if wants(Case::League) {
+        league::run(&season, &compiler)?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 peers.py nutpie LIBRARY DATA FOLDER ADAPTATION CHAINS WARMUP DRAWS
 peers.py cmdstan EXECUTABLE DATA FOLDER METRIC CHAINS WARMUP DRAWS
+peers.py gradient LIBRARY DATA COUNT
 peers.py command PROGRAM ARGUMENT...
 
 The samplers write FOLDER/chain-N.csv, with Stan's column names.
@@ -79,9 +80,26 @@ def nutpie(
     return cost
 
 
+def gradient(library: str, data: str, count: int) -> Cost:
+    """The cost of one gradient, after a first that lets Stan allocate its memory."""
+    import numpy as np
+    from bridgestan import StanModel
+
+    model = StanModel(library, data)
+    point = np.random.default_rng(SEED).normal(size=model.param_unc_num())
+    model.log_density_gradient(point)
+    started, cpu_started = time.perf_counter(), time.process_time()
+    for _ in range(count):
+        model.log_density_gradient(point)
+    cpu, wall = time.process_time() - cpu_started, time.perf_counter() - started
+    return {"cpu": cpu / count, "wall": wall / count}
+
+
 def main(peer: str, *arguments: str) -> Cost:
     if peer == "command":
         return run_together([list(arguments)])
+    if peer == "gradient":
+        return gradient(arguments[0], arguments[1], int(arguments[2]))
     binary, data, folder, variant, chains, warmup, draws = arguments
     sampler = {"nutpie": nutpie, "cmdstan": cmdstan}[peer]
     return sampler(binary, data, Path(folder), variant, int(chains), int(warmup), int(draws))

@@ -44,7 +44,7 @@ pub struct Predict {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u32,
     /// The folder for results
-    #[arg(long, value_name = "DIR", default_value = "prediction")]
+    #[arg(long, value_name = "DIR", default_value = "results/predict")]
     out: PathBuf,
 }
 

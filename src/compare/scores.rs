@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::design::{Design, Origin, Parameters, log_sum_exp};
+use crate::design::{Design, Origin, Parameters};
+use crate::lanes::log_sum_exp;
 use crate::posterior::smooth_log_weights;
 
 /// Above this Pareto shape an observation's estimate is unreliable (Vehtari, Gelman and Gabry 2017).

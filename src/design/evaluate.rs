@@ -5,6 +5,7 @@ use statrs::function::beta::ln_beta;
 
 use super::{Design, Frozen, Parameters, Response, Situation};
 use crate::config::{Effects, Family, Normal, Pooling};
+use crate::lanes::{exp_of_negatives, subtract_largest};
 
 /// A module's covariates and unit in a situation that need not be among its rows.
 #[derive(Clone, Debug)]
@@ -28,11 +29,6 @@ impl Row {
     }
 }
 
-pub fn log_sum_exp(terms: &[f64]) -> f64 {
-    let top = terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    top + terms.iter().map(|term| (term - top).exp()).sum::<f64>().ln()
-}
-
 impl Design {
     /// The linear predictor of each row of the module at this index.
     pub fn predictors(&self, module: usize, parameters: &Parameters) -> Vec<f64> {
@@ -49,27 +45,41 @@ impl Design {
 
     /// The log-likelihood of each observation of the module at this index.
     pub fn log_likelihoods(&self, module: usize, parameters: &Parameters) -> Vec<f64> {
-        let (design, predictors) = (&self.modules[module], self.predictors(module, parameters));
-        let shape = parameters.log_shape.exp();
-        let of = |i: usize| match &design.response {
-            Response::Duration { seconds, ended } if design.family == Family::Weibull => {
-                let log_time = seconds[i].ln();
-                let log_hazard_so_far = shape * (predictors[i] + log_time);
-                f64::from(ended[i]) * (parameters.log_shape + log_hazard_so_far - log_time)
-                    - log_hazard_so_far.exp()
-            }
+        let (design, mut predictors) = (&self.modules[module], self.predictors(module, parameters));
+        match &design.response {
             Response::Duration { seconds, ended } => {
-                f64::from(ended[i]) * predictors[i] - seconds[i] * predictors[i].exp()
+                let (is_weibull, shape) =
+                    (design.family == Family::Weibull, parameters.log_shape.exp());
+                let of = |((log_rate, time), &ended): ((f64, &f64), &bool)| {
+                    if !is_weibull {
+                        return f64::from(ended) * log_rate - time * log_rate.exp();
+                    }
+                    let log_hazard_so_far = shape * (log_rate + time.ln());
+                    f64::from(ended) * (parameters.log_shape + log_hazard_so_far - time.ln())
+                        - log_hazard_so_far.exp()
+                };
+                predictors.into_iter().zip(seconds).zip(ended).map(of).collect()
             }
             Response::Binary { completed } => {
-                let against = if completed[i] { -predictors[i] } else { predictors[i] };
-                -against.max(0.0) - (-against.abs()).exp().ln_1p()
+                let mut lesser_odds: Vec<f64> =
+                    predictors.iter().map(|log_odds| -log_odds.abs()).collect();
+                exp_of_negatives(&mut lesser_odds);
+                let of = |((log_odds, odds), &completed): ((f64, f64), &bool)| {
+                    (if completed { log_odds } else { -log_odds }).min(0.0) - (1.0 + odds).ln()
+                };
+                predictors.into_iter().zip(lesser_odds).zip(completed).map(of).collect()
             }
             Response::Choice { first, chosen } => {
-                predictors[chosen[i]] - log_sum_exp(&predictors[first[i]..first[i + 1]])
+                let sets = || first.windows(2).map(|set| set[0]..set[1]);
+                sets().for_each(|set| _ = subtract_largest(&mut predictors[set]));
+                let of_chosen: Vec<f64> = chosen.iter().map(|&row| predictors[row]).collect();
+                exp_of_negatives(&mut predictors);
+                sets()
+                    .zip(of_chosen)
+                    .map(|(set, utility)| utility - predictors[set].iter().sum::<f64>().ln())
+                    .collect()
             }
-        };
-        (0..design.response.observations()).map(of).collect()
+        }
     }
 
     /// The priors of a module's coefficients, and then of its log shape if it has one.

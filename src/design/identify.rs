@@ -82,6 +82,9 @@ impl ModuleDesign {
 
 /// Those of `columns` that are zero, or part of a combination of them that is.
 fn dependent(products: &Mat<f64>, columns: &[usize]) -> Vec<usize> {
+    if columns.is_empty() {
+        return Vec::new();
+    }
     let (n, norm) = (columns.len(), |j: usize| products[(j, j)].sqrt().max(f64::MIN_POSITIVE));
     let cosines = Mat::from_fn(n, n, |a, b| {
         products[(columns[a], columns[b])] / norm(columns[a]) / norm(columns[b])

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use coding::Frozen;
 pub use column::{Column, Values};
 pub use covariates::{CATALOGUE, Covariate, Scope};
-pub use evaluate::{Row, log_sum_exp};
+pub use evaluate::Row;
 pub use layout::{Parameters, Quantity};
 pub use situation::{Action, Situation, Value};
 pub use term::Term;

@@ -2,12 +2,12 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::lanes::{
+use super::tables::{Form, Run, Tables};
+use super::weibull::Weibull;
+use crate::lanes::{
     Lanes, LogProduct, MAX_EXPONENT, add_product, aligned_zeros, exp_in_place, mul, subtract_mean,
     zip,
 };
-use super::tables::{Form, Run, Tables};
-use super::weibull::Weibull;
 use crate::rows::MAX_ON_PITCH;
 
 /// Points in a batch: two AVX2 vectors.

@@ -8,7 +8,6 @@ mod covariance;
 mod effects;
 mod expansion;
 mod kernel;
-mod lanes;
 mod standardisation;
 mod tables;
 mod weibull;

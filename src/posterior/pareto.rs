@@ -15,7 +15,7 @@ pub fn smooth_log_weights(log_weights: &mut [f64]) -> Option<f64> {
     let top = log_weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     log_weights.iter_mut().for_each(|log_weight| *log_weight -= top);
     let shape = smooth_tail(log_weights);
-    let log_total = log_weights.iter().map(|log_weight| log_weight.exp()).sum::<f64>().ln();
+    let log_total = crate::lanes::log_sum_exp(log_weights);
     log_weights.iter_mut().for_each(|log_weight| *log_weight -= log_total);
     shape
 }

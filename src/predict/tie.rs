@@ -6,8 +6,9 @@ use faer::Mat;
 use super::eleven::only_match;
 use super::{Eleven, Process, Scenario, WhatIf};
 use crate::config::Effects;
-use crate::design::{Action, Frozen, Module, Parameters, Row, Situation, log_sum_exp};
+use crate::design::{Action, Frozen, Module, Parameters, Row, Situation};
 use crate::events::table::key;
+use crate::lanes::log_sum_exp;
 use crate::lookup::help_for_unknown;
 use crate::rows::{Holder, Moment, Pass, Spell, Turnover};
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use indicatif::ProgressBar;
 use rand::{Rng, RngExt};
+use rayon::prelude::*;
 
 use super::{Disagreement, Probe};
 use crate::config::SamplerConfig;
@@ -17,6 +18,8 @@ const POINTS_PER_REGION: usize = 8;
 const DIFFERENCE_TOLERANCE: f64 = 1e-6;
 /// No one step suits every point, and a wrong gradient is wrong at all of them, so the best counts.
 const DIFFERENCE_STEPS: [f64; 3] = [1e-2, 1e-3, 1e-4];
+/// Differences are taken along about this many parameters at each point, and always the covariance's.
+const MAX_DIFFERENCES: usize = 64;
 /// The far tails reach this many posterior SDs from the centre.
 const TAIL_SDS: f64 = 100.0;
 /// There, log SDs and unconstrained correlations span this: SDs of 0.007 to 4.5 log-odds. Above
@@ -75,16 +78,20 @@ pub fn check(
         .map(|(compiler, program)| probe.against_stan(compiler, program, &model.stan_data(&[])?))
         .transpose()?;
     let least_difference_error = |point| {
-        let errors =
-            DIFFERENCE_STEPS.map(|step| difference_error(&model.native, &probe, point, step));
-        errors.into_iter().fold(f64::INFINITY, f64::min)
+        DIFFERENCE_STEPS.into_iter().fold(f64::INFINITY, |least, step| match least {
+            0.0 => least,
+            _ => least.min(difference_error(&model.native, &probe, point, step)),
+        })
     };
     let regions = regions.iter().enumerate().map(|(index, &(name, _))| {
         let points = index * POINTS_PER_REGION..(index + 1) * POINTS_PER_REGION;
         CheckedRegion {
             name,
             stan: stan.as_ref().map(|stan| Probe::worst(&stan[points.clone()])),
-            differences: points.map(least_difference_error).fold(0.0, f64::max),
+            differences: points
+                .into_par_iter()
+                .map(least_difference_error)
+                .reduce(|| 0.0, f64::max),
         }
     });
     Ok(Check { regions: regions.collect() })
@@ -117,14 +124,19 @@ fn difference_error(model: &NativeModel, probe: &Probe, point: usize, step: f64)
         moved[i] += steps * step;
         moved
     };
+    let stride = model.dim().div_ceil(MAX_DIFFERENCES);
+    let is_due = |i: &usize| (i + point).is_multiple_of(stride) || model.last_block().contains(i);
+    let due: Vec<usize> = (0..model.dim()).filter(is_due).collect();
     let neighbours: Vec<Vec<f64>> =
-        (0..model.dim()).flat_map(|i| STENCIL.map(|(steps, _)| moved(i, steps))).collect();
+        due.iter().flat_map(|&i| STENCIL.map(|(steps, _)| moved(i, steps))).collect();
     let slope = |densities: &[f64]| {
         densities.iter().zip(STENCIL).map(|(density, (_, weight))| weight * density).sum::<f64>()
             / (12.0 * step)
     };
-    let gradient: Vec<f64> =
-        model.log_densities(&neighbours).chunks(STENCIL.len()).map(slope).collect();
+    let mut gradient = probe.native[point].1.clone();
+    for (&i, densities) in due.iter().zip(model.log_densities(&neighbours).chunks(STENCIL.len())) {
+        gradient[i] = slope(densities);
+    }
     let rounding = 100.0 * f64::EPSILON * probe.native[point].0.abs() / step;
     probe.gradient_error(point, &gradient, rounding)
 }

@@ -26,7 +26,7 @@ fn two_teams_fits_give_a_prediction_and_bad_scenarios_are_explained() {
         outcome.stderr
     );
     let table = |name: &str| {
-        fs::read_to_string(folder.path().join(format!("prediction/tables/{name}.csv")))
+        fs::read_to_string(folder.path().join(format!("results/predict/tables/{name}.csv")))
     };
     assert!(table("players").unwrap().contains("\nAlderwick,CF,Atwol,"));
     assert!(table("what-if-players").unwrap().contains("\nAlderwick,CF,Avenk,"));

@@ -106,10 +106,12 @@ fn silent_changes(files: &[(&str, String)], damage: fn(&mut Value, &str)) -> Vec
         let folder = folder_with(&files);
         let mut data = config(folder.path());
         data.formation = Some("any".into());
-        let teams =
+        let mut teams =
             passflow::rows::load(&data, passflow::rows::Clock::InPlay, &Progress::default())
                 .ok()?
                 .teams;
+        // A player with no name goes by his id, which changes a label and no observation.
+        teams.iter_mut().for_each(|rows| rows.players.clear());
         let notices = |rows: &passflow::rows::TeamRows| {
             let mut counts = rows.audit.counts.named();
             counts.retain(|count| !["kept", "completed"].contains(&count.0));

@@ -3,7 +3,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use pulp::Simd;
+use pulp::{Arch, Simd, WithSimd};
 
 pub type Lanes<const L: usize> = [f64; L];
 
@@ -55,6 +55,36 @@ pub fn exp_in_place<S: Simd>(values: &mut [f64]) {
     for value in rest {
         [*value] = exp::<S, 1>([*value]);
     }
+}
+
+/// exp of values of at most 0. Those below −[`MAX_EXPONENT`] count as that.
+pub fn exp_of_negatives(values: &mut [f64]) {
+    struct Exp<'a>(&'a mut [f64]);
+    impl WithSimd for Exp<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) {
+            self.0.iter_mut().for_each(|value| *value = value.clamp(-MAX_EXPONENT, 0.0));
+            exp_in_place::<S>(self.0);
+        }
+    }
+    Arch::new().dispatch(Exp(values));
+}
+
+/// Subtracts the largest value from all, and gives it.
+pub fn subtract_largest(values: &mut [f64]) -> f64 {
+    let top =
+        values.iter().fold(f64::NEG_INFINITY, |top, &value| if value > top { value } else { top });
+    values.iter_mut().for_each(|value| *value -= top);
+    top
+}
+
+pub fn log_sum_exp(terms: &[f64]) -> f64 {
+    let mut relative = terms.to_vec();
+    let top = subtract_largest(&mut relative);
+    exp_of_negatives(&mut relative);
+    top + relative.iter().sum::<f64>().ln()
 }
 
 /// a·b + c. Every instruction set that pulp selects can fuse the two, but for its scalar fallback.
