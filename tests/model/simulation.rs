@@ -111,12 +111,24 @@ fn what_cannot_be_simulated_is_refused_with_its_line() {
         ("success,air,1\nSuccess,Air,2", "line 3: `success air` is given twice"),
         ("success,air,one", "line 2: `one` in column `value` is not a number"),
         ("holding,position[GK],-1", "not those of one formation"),
+        ("success,air,NA", "line 2: `air` has no value"),
         ("holding,shape,0", "must be above 0"),
         ("effects,sd[success],-1", "an SD cannot be -1"),
         ("effects,\"cor[success,receiver]\",1.2", "correlations are not possible"),
         ("", "it has no rows"),
     ] {
         let error = truth(&format!("module,term,value\n{rows}"), &Choice::default()).unwrap_err();
+        assert!(format!("{error:#}").contains(message), "{error:#}");
+    }
+}
+
+#[test]
+fn play_that_no_reader_would_take_is_refused() {
+    for (log_rate, message) in [(3, "under 0.5 s apart"), (-9, "more than three hours")] {
+        let text = format!("module,term,value\nholding,intercept,{log_rate}");
+        let choice = Choice { clock: Some(Clock::TeamGap), ..Choice::default() };
+        let size = SeasonSize::new(1000, None).unwrap();
+        let error = Simulation::new(&[truth(&text, &choice).unwrap()], size, 1, 0).err().unwrap();
         assert!(format!("{error:#}").contains(message), "{error:#}");
     }
 }

@@ -100,6 +100,8 @@ fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec
     let (modules, terms, fit_names, teams, tables) =
         (modules?, terms?, fit_names?, teams?, cells.numbers("table")?);
     let is_named = cells.names().any(|name| name == "fit" || name == "team");
+    // A summary leaves the terms empty that its data could not inform.
+    let is_summary = cells.names().any(|name| name == "rhat");
 
     let mut fits: Vec<(String, Option<f64>, Vec<Entry>)> = Vec::new();
     for row in cells.rows() {
@@ -117,6 +119,12 @@ fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec
             value: values.iter().find_map(|column| column.get(row)),
             place,
         };
+        ensure!(
+            entry.value.is_some() || is_summary,
+            "{}: `{}` has no value\nhelp: fill it in, or remove the row",
+            entry.place,
+            entry.term
+        );
         match fits.iter_mut().find(|fit| fit.0.to_lowercase() == name.to_lowercase()) {
             Some((_, first_table, entries)) if *first_table == table => entries.push(entry),
             Some(_) => {}

@@ -16,6 +16,9 @@ use crate::rows::{Clock, Holder, MAX_ON_PITCH, Moment, PairCounts, Pass, Spell, 
 
 /// The readers' limit.
 const MAX_PERIOD_S: f64 = 3.0 * 3600.0;
+/// The readers take quicker play for times in minutes. So many passes show it beyond doubt.
+const MIN_MEAN_GAP_S: f64 = 0.5;
+const ENOUGH_PASSES: usize = 30;
 /// A long spell gets a touch this often, or the in-play clock would take it for missing events.
 const TOUCH_EVERY_S: f64 = 25.0;
 const STRIKER: usize = MAX_ON_PITCH - 1;
@@ -90,6 +93,10 @@ impl<'a> Play<'a> {
                 play.goals_due += GOALS_PER_MATCH / passes as f64;
                 ball = play.possess(ball)?;
             }
+            ensure!(
+                count < ENOUGH_PASSES || play.seconds > MIN_MEAN_GAP_S * count as f64,
+                "passes would come under {MIN_MEAN_GAP_S} s apart\nhelp: check the values of `holding`, which are log rates per second: -1.1 is a pass every 3 s"
+            );
             play.game.events.push(Event::new(period, play.seconds, side, Kind::PeriodEnd));
         }
         play.game.official_score = Some(play.game.score());

@@ -70,7 +70,7 @@ impl Truth {
                 None => {
                     let Entry { place, module, term, .. } = entry;
                     progress.warn(&format!(
-                        "{place}: {name}'s `{module} {term}` has no value, so 0 is used"
+                        "{place}: {name}'s `{module} {term}` was not informed, so 0 is used"
                     ));
                     0.0
                 }
