@@ -43,6 +43,12 @@ pub enum ModelCommand {
 pub struct Sampling {
     #[command(flatten)]
     pub source: Source,
+    #[command(flatten)]
+    sampler: SamplerFlags,
+}
+
+#[derive(clap::Args)]
+pub struct SamplerFlags {
     /// What computes the density [default: native]
     #[arg(long)]
     engine: Option<Engine>,
@@ -56,7 +62,12 @@ pub struct Sampling {
 
 impl Sampling {
     pub fn config(&self) -> Result<Config> {
-        let mut config = self.source.config()?;
+        self.sampler.apply(self.source.config()?)
+    }
+}
+
+impl SamplerFlags {
+    pub fn apply(&self, mut config: Config) -> Result<Config> {
         config.sampler.engine = self.engine.unwrap_or(config.sampler.engine);
         config.sampler.method = self.method.unwrap_or(config.sampler.method);
         config.sampler.seed =
@@ -132,7 +143,7 @@ fn check_model(
 fn crosscheck(sampling: &Sampling, progress: &Progress) -> Result<bool> {
     let config = sampling.config()?;
     CmdStan::require(config.stan.cmdstan.as_deref())?;
-    let engines = match sampling.engine {
+    let engines = match sampling.sampler.engine {
         Some(Engine::Cmdstan) => bail!(
             "cmdstan is what the others are compared with\nhelp: use --engine native or bridgestan, or leave it out"
         ),
@@ -145,7 +156,8 @@ fn crosscheck(sampling: &Sampling, progress: &Progress) -> Result<bool> {
             vec![Engine::Native]
         }
     };
-    let methods = sampling.method.map_or(vec![Method::Blocks, Method::Nuts], |method| vec![method]);
+    let methods =
+        sampling.sampler.method.map_or(vec![Method::Blocks, Method::Nuts], |method| vec![method]);
     for_each_fit(&config, progress, |team, model| {
         let crosscheck = verify::crosscheck(model, &config, &engines, &methods, progress)?;
         print(&report::crosscheck_text(team, &crosscheck))?;

@@ -114,7 +114,7 @@ fn with_an_intercept_alone_the_clustered_interval_is_students_on_the_match_means
 #[test]
 fn the_jackknife_agrees_with_refits_that_leave_each_match_out() {
     let mut config = config(
-        "[model]\npooling = 'league'\nfamily = 'weibull'\nmodules = ['M1', 'M2', 'M3', 'turnover']\n[sampler]\ndraws = 2500",
+        "[model]\npooling = 'league'\nfamily = 'weibull'\nmodules = ['M1', 'M2', 'M3', 'turnover']\neffects = 'none'",
     );
     config.data.path = vec![in_project("data/sample")];
     let progress = Progress::default();

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use passflow::config::{Config, Count, Engine, Method};
+use passflow::config::Config;
 use passflow::progress::Progress;
 use passflow::report;
 use passflow::study::{RECOVERY_PASSES, RECOVERY_TABLE, Recovery, SeasonSize};
 
 use super::simulate::Generating;
 use crate::cli::common::Verdict;
+use crate::cli::model::SamplerFlags;
 
 #[derive(clap::Args)]
 pub struct Recover {
@@ -22,15 +23,8 @@ pub struct Recover {
     /// The passes of a season
     #[arg(long, value_name = "N", default_value_t = RECOVERY_PASSES)]
     passes: usize,
-    /// What computes the density [default: native]
-    #[arg(long)]
-    engine: Option<Engine>,
-    /// What draws from it [default: auto]
-    #[arg(long)]
-    method: Option<Method>,
-    /// The seed of all random numbers [default: 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
-    seed: Option<i32>,
+    #[command(flatten)]
+    sampler: SamplerFlags,
     /// The folder for results
     #[arg(long, value_name = "DIR", default_value = "results/recover")]
     out: PathBuf,
@@ -45,12 +39,8 @@ pub struct Seasons {
 
 impl Recover {
     pub fn run(mut self, progress: &Progress) -> Result<Verdict> {
-        let mut config = self.config.as_deref().map_or(Ok(Config::default()), Config::read)?;
-        let sampler = &mut config.sampler;
-        sampler.engine = self.engine.unwrap_or(sampler.engine);
-        sampler.method = self.method.unwrap_or(sampler.method);
-        sampler.seed = self.seed.map_or(Ok(sampler.seed), |seed| Count::new(seed.into()))?;
-
+        let config = self.config.as_deref().map_or(Ok(Config::default()), Config::read)?;
+        let config = self.sampler.apply(config)?;
         let generating = &mut self.generating;
         if generating.parameters.is_none() && generating.team.is_empty() {
             generating.table.get_or_insert(RECOVERY_TABLE);
