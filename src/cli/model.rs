@@ -12,6 +12,9 @@ use super::common::{Out, Source, Verdict, print};
 #[derive(clap::Subcommand)]
 pub enum ModelCommand {
     /// Write each team's Stan program and data
+    #[command(after_help = "Examples:
+  passflow render --data season/ --team Juventus
+  passflow render config.toml --out programs")]
     Render {
         #[command(flatten)]
         source: Source,
@@ -19,6 +22,9 @@ pub enum ModelCommand {
         out: Out,
     },
     /// Find or install CmdStan, and prove that it works
+    #[command(after_help = "Examples:
+  passflow setup
+  CMDSTAN=~/cmdstan-2.39.0 passflow setup")]
     Setup {
         /// A TOML config file, for its `stan.cmdstan`
         config: Option<std::path::PathBuf>,
@@ -27,11 +33,17 @@ pub enum ModelCommand {
         no_verify: bool,
     },
     /// Compare the log density and gradient: native, Stan and finite differences
+    #[command(after_help = "Examples:
+  passflow check --data season/ --team Juventus
+  passflow check config.toml --seed 2")]
     Check {
         #[command(flatten)]
         sampling: Sampling,
     },
     /// Compare each sampler's posterior with CmdStan's. --engine and --method pick one
+    #[command(after_help = "Examples:
+  passflow crosscheck --data season/ --team Juventus
+  passflow crosscheck config.toml --engine native --method blocks")]
     Crosscheck {
         #[command(flatten)]
         sampling: Sampling,

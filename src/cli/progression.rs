@@ -9,7 +9,7 @@ use passflow::progress::Progress;
 use passflow::progression::{Grid, Memory, Progression};
 use passflow::report::progression as report;
 
-use super::common::{Out, Source, print};
+use super::common::{Source, print};
 
 #[derive(clap::Args)]
 #[command(
@@ -18,14 +18,15 @@ use super::common::{Out, Source, print};
     after_help = "Examples:
   passflow progression --data season/
   passflow progression --data season/ --team Juventus --memory second-order
-  passflow progression --data last-match.json --chain results --out last-match
+  passflow progression --data last-match.json --chain results/progression --out last-match
   passflow progression --data season/ --possession 2576335@63:20"
 )]
 pub struct ProgressionCommand {
     #[command(flatten)]
     source: Source,
-    #[command(flatten)]
-    out: Out,
+    /// The folder for results
+    #[arg(long, value_name = "DIR", default_value = "results/progression")]
+    out: PathBuf,
     /// What the chain remembers of the way to a state [default: simple]
     #[arg(long)]
     memory: Option<Memory>,
@@ -61,7 +62,7 @@ impl ProgressionCommand {
         if !self.possession.is_empty() {
             return self.list(&Progression::of(&config, progress)?);
         }
-        let out = OutputFolder::open(&self.out.out)?;
+        let out = OutputFolder::open(&self.out)?;
         out.ensure_replaceable(["states.csv", "players.csv", "teams.csv", "report.html"])?;
         let progression = Progression::of(&config, progress)?;
         report::save(&progression, self.actions, &out)?;

@@ -9,7 +9,10 @@ use polars::prelude::*;
 use crate::support::{Outcome, in_project, passflow, run, serie_a};
 
 fn progression(folder: &Path, data: &Path, flags: &[&str]) -> Outcome {
-    run(passflow(folder).arg("progression").arg("--data").arg(data).args(flags))
+    let mut command = passflow(folder);
+    command.arg("progression").arg("--data").arg(data).args(flags);
+    run(command
+        .args(flags.iter().all(|flag| !flag.starts_with("--out")).then_some("--out=results")))
 }
 
 fn succeed(folder: &Path, data: &Path, flags: &[&str]) -> String {

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use crate::support::{run, send, wait_until, workspace};
 use crate::{contents, without_stan};
 
-const QUICK: [&str; 2] = ["progression", "fit.toml"];
+const QUICK: [&str; 3] = ["progression", "fit.toml", "--out=results"];
 
 fn is_staging(folder: &Path) -> bool {
     let entries = folder.join("results").read_dir().into_iter().flatten();
@@ -82,7 +82,7 @@ fn runs_at_once_leave_the_whole_results_of_one() {
     let folder = workspace("progression.draws = 100");
     let start = |memory: &str, out: &str| {
         let mut command = without_stan(folder.path());
-        command.args(QUICK).args(["--memory", memory, "--out", out]);
+        command.args(["progression", "fit.toml", "--memory", memory, "--out", out]);
         command.stdout(Stdio::null()).spawn().unwrap()
     };
     let memories = ["simple", "action", "second-order"];
@@ -130,4 +130,22 @@ fn bash_completes_commands_and_flags() {
         echo "${COMPREPLY[@]}""#;
     let outcome = run(Command::new("bash").args(["-c", script, env!("CARGO_BIN_EXE_passflow")]));
     assert_eq!(outcome.stdout, "--memory\n", "{}", outcome.stderr);
+}
+
+#[test]
+fn every_command_has_examples_in_its_help() {
+    let help =
+        |command: &[&str]| run(without_stan(Path::new(".")).args(command).arg("--help")).stdout;
+    let overview = help(&[]);
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<&str> = listed
+        .map_while(|line| line.split_whitespace().next())
+        .filter(|&name| name != "help")
+        .collect();
+    assert!(commands.contains(&"fit") && overview.contains("Examples:"));
+    for command in commands {
+        let help = help(&[command]);
+        let examples = help.split_once("Example").map_or("", |(_, examples)| examples);
+        assert!(examples.contains(&format!("passflow {command}")), "{command}");
+    }
 }
