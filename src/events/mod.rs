@@ -24,4 +24,4 @@ pub use model::{
 use pitch::Grid;
 pub use pitch::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
 pub use receivers::infer_receivers;
-pub use season::{InputFile, Season, read};
+pub use season::{InputFile, Season, read, read_matches};

@@ -35,6 +35,17 @@ pub struct Season {
 
 /// Reads every match under `data.path`, and infers what its provider leaves out.
 pub fn read(data: &DataConfig, progress: &Progress) -> Result<Season> {
+    read_with(sha256_hex, data, progress)
+}
+
+/// As [`read`], for work that keeps no record of its inputs. Hashing them takes a fifth of the time.
+pub fn read_matches(data: &DataConfig, progress: &Progress) -> Result<Vec<Match>> {
+    Ok(read_with(|_| String::new(), data, progress)?.matches)
+}
+
+type Digest = fn(&[u8]) -> String;
+
+fn read_with(digest: Digest, data: &DataConfig, progress: &Progress) -> Result<Season> {
     ensure!(
         !data.path.is_empty(),
         "no data was given\nhelp: pass --data PATH, or set `path` under [data] in a config file"
@@ -45,7 +56,7 @@ pub fn read(data: &DataConfig, progress: &Progress) -> Result<Season> {
     let files: Vec<Result<FileRead>> = paths
         .par_iter()
         .progress_with(bar)
-        .map_init(Vec::new, |buffer, path| read_file(path, buffer))
+        .map_init(Vec::new, |buffer, path| read_file(path, digest, buffer))
         .collect();
 
     let mut season = Season::default();
@@ -97,7 +108,7 @@ struct FileRead {
     unrelated: Vec<String>,
 }
 
-fn read_file(path: &Path, buffer: &mut Vec<u8>) -> Result<FileRead> {
+fn read_file(path: &Path, digest: Digest, buffer: &mut Vec<u8>) -> Result<FileRead> {
     let name = path.display().to_string();
     let mut file = FileRead::default();
     if !files::may_be_data(path) {
@@ -118,7 +129,7 @@ fn read_file(path: &Path, buffer: &mut Vec<u8>) -> Result<FileRead> {
         Ok(())
     })?;
     if !file.contents.is_empty() {
-        file.input = Some(InputFile { path: path.to_owned(), sha256: sha256_hex(buffer) });
+        file.input = Some(InputFile { path: path.to_owned(), sha256: digest(buffer) });
     }
     Ok(file)
 }

@@ -115,7 +115,7 @@ impl Progression {
     /// Reads the data, fits a chain to all of it unless a saved one is named, and rates it.
     pub fn of(config: &Config, progress: &Progress) -> Result<Self> {
         let plan = Plan::new(&config.progression)?;
-        let matches = events::read(&config.data, progress)?.matches;
+        let matches = events::read_matches(&config.data, progress)?;
         let shown = teams_named(&config.data.teams, &matches)?;
         let _spinner = progress.spinner("rating");
         let possessions: Vec<Vec<Possession>> = matches.par_iter().map(possessions).collect();
