@@ -10,6 +10,8 @@ use super::svg::Svg;
 use crate::output::{Cell, OutputFolder, Row, Table, file_name_for};
 
 const TEMPLATE_NAME: &str = "page.html";
+/// A cell of up to this many characters, such as a name, stays on one line.
+const SHORT_TEXT: usize = 20;
 const STYLE: &str = include_str!("../../templates/html/page.css");
 
 /// Tera escapes every value in a template whose name ends in `.html`.
@@ -82,6 +84,7 @@ impl CellView {
     fn new(cell: &Cell, is_numeric: bool) -> Self {
         let (text, interval) = cell.parts();
         let class = match (is_numeric, cell.is_strong) {
+            (false, false) if text.chars().count() <= SHORT_TEXT => "short",
             (false, false) => "",
             (false, true) => "strong",
             (true, false) => "number",

@@ -19,7 +19,8 @@ fn fit(settings: &str) -> (i32, String, String) {
 }
 
 fn headlines(report: &str) -> Vec<&str> {
-    report.split("<li><strong>").skip(1).map(|rest| rest.split('<').next().unwrap()).collect()
+    let findings = report.split("<h2").nth(1).unwrap();
+    findings.split("<li><strong>").skip(1).map(|rest| rest.split('<').next().unwrap()).collect()
 }
 
 /// What inspect.html finds in a report and its figures, as the browser lays them out on a phone.
@@ -112,12 +113,12 @@ fn findings_say_what_the_sample_was_simulated_with_and_nothing_else() {
         found.contains(&"Passes fail more often in the air")
             && text.contains("fail more often in the air")
     );
-    assert!(report.contains("GK takes longer"), "{found:?}");
+    assert!(found.contains(&"Alderwick speed up when behind"), "{found:?}");
     // Neither has any effect in the simulation.
     assert!(
         !found.iter().any(|claim| claim.contains("at home") || claim.contains("match goes on"))
     );
-    assert!(report.contains("at home (odds of completing a pass)"));
+    assert!(report.contains("odds of completing a pass at home"));
 }
 
 #[test]
@@ -166,6 +167,7 @@ fn with_no_censoring_the_seconds_of_each_position_are_its_mean_spell() {
     for line in table.lines().skip(1) {
         let numbers: Vec<f64> =
             line.split_whitespace().filter_map(|word| word.parse().ok()).collect();
-        assert!((numbers[0] / numbers[numbers.len() - 1] - 1.0).abs() < 0.02, "{line}");
+        // Both are rounded to tenths, so they may differ by one.
+        assert!((10.0 * (numbers[0] - numbers[numbers.len() - 1])).round().abs() <= 1.0, "{line}");
     }
 }

@@ -6,10 +6,12 @@ use anyhow::Result;
 use statrs::function::gamma::ln_gamma;
 
 use super::Judged;
-use crate::design::{Design, Module, Response};
+use crate::design::{Column, Design, Module, Response};
 use crate::diagnose::Diagnosis;
 use crate::fit::Fit;
 use crate::posterior::Interval;
+
+const FEW_MATCHES: usize = 6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct TimeOnBall {
@@ -33,7 +35,10 @@ pub(super) struct Groups {
     /// Each group, its number of spells and their mean length.
     observed: Vec<(Group, usize, f64)>,
     /// Each group's mean of each column.
-    pub weights: Vec<Vec<f64>>,
+    weights: Vec<Vec<f64>>,
+    /// The same, without the terms that few matches inform and that few of the group's spells have.
+    /// They hardly move its mean, but would make it seem to rest on those matches alone.
+    pub clustered_weights: Vec<Vec<f64>>,
 }
 
 impl Groups {
@@ -55,8 +60,22 @@ impl Groups {
             let weights = module.columns.iter().map(|column| mean(rows, |row| column.values[row]));
             ((group, rows.len(), mean(rows, |row| seconds[row])), weights.collect())
         };
-        let (observed, weights) = members.iter().map(summarise).unzip();
-        Self { observed, weights }
+        let (observed, weights): (_, Vec<Vec<f64>>) = members.iter().map(summarise).unzip();
+        let is_rare = |column: &Column| {
+            let present =
+                module.origins.iter().zip(column.values.iter()).filter(|one| *one.1 != 0.0);
+            let mut outings: Vec<u32> = present.map(|(origin, _)| origin.outing).collect();
+            outings.dedup();
+            outings.len() < FEW_MATCHES
+        };
+        let rare: Vec<bool> = module.columns.iter().map(is_rare).collect();
+        let without_rare = |weights: &Vec<f64>| {
+            let kept = |(&weight, &is_rare): (&f64, &bool)| {
+                if is_rare && weight.abs() < 0.5 { 0.0 } else { weight }
+            };
+            weights.iter().zip(&rare).map(kept).collect()
+        };
+        Self { observed, clustered_weights: weights.iter().map(without_rare).collect(), weights }
     }
 
     pub fn times(&self, fit: &Fit, diagnosis: &Diagnosis) -> Result<Vec<(Group, TimeOnBall)>> {

@@ -88,7 +88,8 @@ impl Figures {
     ) -> Result<Self> {
         let design = &model.design;
         let groups = holding::Groups::new(design);
-        let diagnose = || Diagnosis::with_contrasts(model, fit, config, progress, &groups.weights);
+        let diagnose =
+            || Diagnosis::with_contrasts(model, fit, config, progress, &groups.clustered_weights);
         let diagnosis = model.own_program.is_none().then(diagnose).transpose()?;
         let (times, slopes) = match &diagnosis {
             Some(diagnosis) => {

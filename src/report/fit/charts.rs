@@ -1,30 +1,27 @@
 //! The figures of a fit's report.
 
 use super::findings::ranked;
-use super::words::{Words, capital, label, ratio};
+use super::words::{CUT_OUT, Words, capital, label, ratio};
 use crate::design::Module;
 use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M};
-use crate::fit::{Judged, Network, Slope, Slot, Tally, TeamFigures, ZONE_GRID};
+use crate::fit::{Judged, Network, Slope, Slot, Tally, TeamFigures, UnitFigures, ZONE_GRID};
 use crate::output::Cell;
 use crate::report::html::Page;
-use crate::report::svg::{Axis, Forest, Mark, Node, Pitch, Zone};
+use crate::report::svg::{Axis, Forest, Node, Pitch, Zone};
 
 pub const LINES: &str = "The thick line is the model's own 95% interval, and the thin one allows for \
-    differences between matches.";
-const SHOWN_LINKS: usize = 24;
+    differences between matches. A row with * rests on too few matches for that.";
+const SHARED: &str = "Terms that share a covariate must be read together. A factor's levels are set \
+    against its first.";
+const SHOWN_LINKS: usize = 20;
 const MIN_ZONE_PASSES: usize = 20;
 /// Of a league's units, this many at each end.
 const SHOWN_UNITS: usize = 8;
 
-impl From<Judged> for Mark {
-    fn from(judged: Judged) -> Self {
-        (judged.posterior, judged.widest()).into()
-    }
-}
-
 /// A forest of ratios, where 1 is no effect.
 pub fn ratios(module: Module, words: Words) -> Forest {
-    Forest::new(Axis::new(format!("Times the {}", words.measure(module))).log()).reference(1.0)
+    Forest::new(Axis::new(format!("{}, as a ratio", capital(words.measure(module)))).log())
+        .reference(1.0)
 }
 
 /// The pass network and the map of failures. `suffix` ends their files' names.
@@ -34,7 +31,7 @@ pub fn pitches(page: &mut Page, team: &TeamFigures, words: Words, suffix: &str) 
             &format!("network{suffix}"),
             format!("Who passes to whom in the {}", network.formation),
             "The busiest pairs, as observed. Wider lines carry more completed passes, and larger discs \
-             play more. Places are schematic, and each has the name of its usual player.",
+             make more. Places are schematic, and each has the name of its usual player.",
             network_pitch(network),
         );
     }
@@ -70,7 +67,13 @@ fn network_pitch(network: &Network) -> Pitch {
     };
     let mut links = network.links.clone();
     links.sort_by_key(|link| std::cmp::Reverse(link.2));
-    let links = links.into_iter().take(SHOWN_LINKS).map(|(a, b, count)| (a, b, count as f64));
+    let is_best_of = |slot: usize, rank: usize| {
+        links.iter().position(|&(a, b, _)| a == slot || b == slot) == Some(rank)
+    };
+    let shown = links.iter().enumerate().filter(|&(rank, &(a, b, _))| {
+        rank < SHOWN_LINKS || is_best_of(a, rank) || is_best_of(b, rank)
+    });
+    let links = shown.map(|(_, &(a, b, count))| (a, b, count as f64));
     Pitch::network(network.slots.iter().map(node), links)
 }
 
@@ -82,57 +85,66 @@ pub fn slopes(page: &mut Page, slopes: &[Slope], words: Words) {
     page.note(format!(
         "Each row compares one situation with another, and 1 is no difference. {LINES}"
     ));
-    let position = |slope: &Slope| {
-        let level = slope.term.strip_prefix("position[")?.strip_suffix(']')?;
-        (!level.contains(':')).then(|| level.to_owned())
-    };
-    for are_positions in [false, true] {
-        for &module in &words.model.modules {
-            let is_shown = |slope: &&Slope| {
-                slope.module == module && position(slope).is_some() == are_positions
-            };
-            let shown: Vec<&Slope> = slopes.iter().filter(is_shown).collect();
-            let rows = shown
-                .iter()
-                .map(|slope| (position(slope).unwrap_or_else(|| label(slope)), [ratio(slope)]));
-            let (forest, measure) = (ratios(module, words).rows(rows), words.measure(module));
-            if forest.is_empty() {
-            } else if are_positions {
-                let title = format!("{}, by position", capital(measure));
-                page.figure(
-                    &format!("{module}-positions"),
-                    title,
-                    "Against the first position, usually the goalkeeper.",
-                    forest,
-                );
-            } else {
-                let caption = if shown.iter().all(|slope| slope.stands_alone) {
-                    ""
-                } else {
-                    "Terms that share a covariate must be read together. A factor's levels are set against its first."
-                };
-                page.figure(
-                    &module.to_string(),
-                    format!("What changes the {measure}"),
-                    caption,
-                    forest,
-                );
-            }
-        }
+    let (positions, others): (Vec<_>, Vec<_>) =
+        slopes.iter().partition(|one| position(one).is_some());
+    for module in others.chunk_by(|a, b| a.module == b.module) {
+        let remarks = [
+            module.iter().any(|slope| !slope.stands_alone).then_some(SHARED),
+            module.iter().any(|slope| slope.term.contains("length")).then_some(CUT_OUT),
+        ];
+        let caption = remarks.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        let title = format!("What changes the {}", words.measure(module[0].module));
+        page.figure(&module[0].module.to_string(), title, caption, slope_forest(module, words));
     }
+    if !positions.is_empty() {
+        page.details("By position, against the first, which is usually the goalkeeper", |page| {
+            for module in positions.chunk_by(|a, b| a.module == b.module) {
+                let (stem, title) =
+                    (format!("{}-positions", module[0].module), words.measure(module[0].module));
+                page.figure(&stem, capital(title), "", slope_forest(module, words));
+            }
+        });
+    }
+}
+
+/// The level, if the slope is one position's.
+fn position(slope: &Slope) -> Option<&str> {
+    slope.term.strip_prefix("position[")?.strip_suffix(']').filter(|level| !level.contains(':'))
+}
+
+fn slope_forest(slopes: &[&Slope], words: Words) -> Forest {
+    let row = |slope: &&Slope| {
+        (position(slope).map_or_else(|| label(slope), str::to_owned), ratio(slope))
+    };
+    with_rows(ratios(slopes[0].module, words), slopes.iter().map(row))
+}
+
+/// Marks the rows whose interval could not be widened, unless that is so for all.
+pub fn with_rows(
+    forest: Forest,
+    rows: impl IntoIterator<Item = (impl Into<String>, Judged)>,
+) -> Forest {
+    let rows: Vec<(String, Judged)> =
+        rows.into_iter().map(|(name, one)| (name.into(), one)).collect();
+    let any_widened = rows.iter().any(|row| row.1.wider.is_some());
+    forest.rows(rows.into_iter().map(|(name, judged)| {
+        let mark = if any_widened && judged.wider.is_none() { "*" } else { "" };
+        (name + mark, [(judged.posterior, judged.widest())])
+    }))
 }
 
 pub fn time_by_position(page: &mut Page, team: &TeamFigures, words: Words) {
     let Some(usual) = team.time else { return };
-    let rows = team.time_by_position.iter().map(|(position, time)| (position, [time.seconds]));
-    let axis = Axis::new(capital(words.seconds())).log();
+    let rows = team.time_by_position.iter().map(|(position, time)| (position, time.seconds));
+    let forest = Forest::new(Axis::new(capital(words.seconds())).log());
     page.figure(
         "seconds",
         capital(words.measure(Module::Holding)),
         format!(
-            "In each position's average situation. The dashed line is the whole team's. {LINES}"
+            "In each position's average situation. The dashed line is the team's.{}",
+            words.censoring()
         ),
-        Forest::new(axis).reference(usual.seconds.posterior.median).rows(rows),
+        with_rows(forest.reference(usual.seconds.posterior.median), rows),
     );
 }
 
@@ -142,33 +154,28 @@ pub fn time_by_team<'a>(
     words: Words,
 ) {
     let mut times: Vec<_> =
-        teams.filter_map(|team| Some((&team.team, [team.time?.seconds]))).collect();
-    times.sort_by(|a, b| a.1[0].posterior.median.total_cmp(&b.1[0].posterior.median));
+        teams.filter_map(|team| Some((&team.team, team.time?.seconds))).collect();
+    times.sort_by(|a, b| a.1.posterior.median.total_cmp(&b.1.posterior.median));
     page.figure(
         "seconds",
         capital(words.measure(Module::Holding)),
-        format!("In each team's average situation. {LINES}"),
-        Forest::new(capital(words.seconds())).rows(times),
+        format!("In each team's average situation.{}", words.censoring()),
+        with_rows(Forest::new(capital(words.seconds())), times),
     );
 }
 
 /// All the units of a team, or those at either end of a league.
 pub fn effects(page: &mut Page, teams: &[TeamFigures], words: Words) {
     for module in words.effect_modules() {
-        let (ranked, is_league) = (ranked(teams, module), teams.len() > 1);
+        let row = |(team, unit, effect): (&TeamFigures, &UnitFigures, Judged)| {
+            let of_team = if teams.len() > 1 { format!(", {}", team.team) } else { String::new() };
+            (format!("{}{of_team}", unit.name), effect.map(f64::exp))
+        };
+        let mut rows: Vec<_> = ranked(teams, module).into_iter().map(row).collect();
         let mut forest = ratios(module, words);
-        let is_cut = is_league && ranked.len() > 2 * SHOWN_UNITS;
-        for (rank, (team, unit, effect)) in ranked.iter().enumerate() {
-            if is_cut && rank == 0 {
-                forest = forest.group("Highest");
-            } else if is_cut && rank + SHOWN_UNITS == ranked.len() {
-                forest = forest.group("Lowest");
-            } else if is_cut && (SHOWN_UNITS..ranked.len() - SHOWN_UNITS).contains(&rank) {
-                continue;
-            }
-            let name =
-                if is_league { format!("{}, {}", unit.name, team.team) } else { unit.name.clone() };
-            forest = forest.row(name, [effect.map(f64::exp)]);
+        if teams.len() > 1 && rows.len() > 2 * SHOWN_UNITS {
+            forest = with_rows(forest.group("Highest"), rows.drain(..SHOWN_UNITS)).group("Lowest");
+            rows.drain(..rows.len() - SHOWN_UNITS);
         }
         let title = match module {
             Module::Success => "Who keeps the ball, and who loses it",
@@ -176,6 +183,6 @@ pub fn effects(page: &mut Page, teams: &[TeamFigures], words: Words) {
             _ => "Who wins the ball",
         };
         let caption = format!("Against {}, in like situations.", words.peers(module));
-        page.figure(&format!("{module}-effects"), title, caption, forest);
+        page.figure(&format!("{module}-effects"), title, caption, with_rows(forest, rows));
     }
 }

@@ -1,6 +1,6 @@
 //! A fit's findings in words. A claim needs a sound fit, and a wider interval that excludes no effect.
 
-use super::words::{Comparison, ODDS, TIME, Words, capital, change, ratio};
+use super::words::{CUT_OUT, Comparison, ODDS, TIME, Words, capital, change, ratio};
 use crate::design::Module;
 use crate::fit::{Figures, Judged, SavedFit, Slope, Tally, TeamFigures, TimeOnBall, UnitFigures};
 use crate::output::Cell;
@@ -42,9 +42,13 @@ fn of_slope(figures: &Figures, slope: &Slope, words: Words) -> Finding {
     let team = if let [team] = &figures.teams[..] { &team.team } else { "Teams" };
     let (verb, scale) = if slope.module == Module::Holding { ("is", TIME) } else { ("are", ODDS) };
     let change = change(ratio(slope).widest(), scale, words.comparison(slope));
-    let mut detail = format!("The {} {verb} {change}.", words.measure(slope.module));
-    if slope.module == Module::Success {
-        detail += &chance(figures.teams.iter().map(|team| team.passes), slope.change);
+    let mut detail = match slope.module {
+        Module::Success => chance(figures.teams.iter().map(|team| team.passes), slope.change),
+        _ => String::new(),
+    };
+    detail += &format!("The {} {verb} {change}.", words.measure(slope.module));
+    if slope.term == "length" {
+        detail += &format!(" {CUT_OUT}");
     }
     Finding { headline: words.claim(team, slope, slope.change.posterior.median > 0.0), detail }
 }
@@ -57,7 +61,7 @@ fn chance(tallies: impl Iterator<Item = Tally>, change: Judged) -> String {
     let changed = change.map(|change| usual / (usual + (1.0 - usual) * (-change).exp())).widest();
     let decimals = usize::from((changed.median - usual).abs() < 0.02);
     format!(
-        " That turns a chance of {} into {}.",
+        "A chance of {} becomes {}. ",
         Cell::percent(usual, decimals),
         Cell::percent_interval(changed, decimals)
     )
@@ -85,6 +89,7 @@ fn team_time(team: &TeamFigures, words: Words) -> Option<Finding> {
             detail += &format!(" {position} takes {word}: {}.", seconds(time));
         }
     }
+    detail += words.censoring();
     Some(Finding { headline: format!("{:.1} {}", usual.median, words.seconds()), detail })
 }
 
@@ -136,10 +141,11 @@ fn standing_out(figures: &Figures, module: Module, words: Words) -> Vec<Finding>
             if figures.teams.len() > 1 { format!(" of {}", team.team) } else { String::new() };
         let peers = Comparison::With(format!("for {}", words.peers(module)));
         let change = change(effect.map(f64::exp).widest(), ODDS, peers);
-        let mut detail = format!("In like situations, his {} are {change}.", words.measure(module));
-        if module == Module::Success {
-            detail += &chance([team.passes].into_iter(), *effect);
-        }
+        let mut detail = match module {
+            Module::Success => chance([team.passes].into_iter(), *effect),
+            _ => String::new(),
+        };
+        detail += &format!("In like situations, the {} are {change}.", words.measure(module));
         Some(Finding { headline: format!("{}{of_team} {claim}", words.unit_name(unit)), detail })
     };
     claims.into_iter().filter_map(finding).collect()

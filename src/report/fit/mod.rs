@@ -18,7 +18,7 @@ use super::html::Page;
 use crate::config::Config;
 use crate::fit::{SavedFit, Slope, StanCheck, TeamFigures};
 use crate::output::Cell;
-use words::{Words, capital, label, listed, matches};
+use words::{Words, capital, listed, matches, when};
 
 const HOW_TO_READ: &str = "Brackets hold 95% intervals, widened where matches differ more than the \
     model expects. A finding needs an interval that excludes no effect, and holds the model's other \
@@ -56,25 +56,33 @@ pub fn fit_page(fit: &SavedFit, config: &Config) -> Page {
 fn subtitle(fit: &SavedFit, words: Words) -> String {
     let record = &fit.record;
     let passes: usize = fit.figures.teams.iter().map(|team| team.passes.passes).sum();
-    let scope = match &record.teams[..] {
-        [team] => team
-            .formation
-            .as_ref()
-            .map_or("in any formation".to_owned(), |shape| format!("in a {shape}")),
-        teams => format!("by {} teams", teams.len()),
-    };
-    let (passes, games) = (Cell::from(passes), matches(record.match_ids.len()));
-    format!("{passes} {} {scope}, from {games}, on the {}", words.actions(), words.clock())
+    let counts = || record.teams.iter().map(|team| team.audit.counts);
+    let all: usize = counts().map(|counts| counts.passes).sum();
+    let filtered: usize = counts().map(|counts| counts.dropped_other_formation).sum();
+    let mut text = format!("{} {}", Cell::from(passes), words.actions());
+    if record.teams.len() > 1 {
+        text += &format!(" by {} teams", record.teams.len());
+    }
+    text += &format!(" in {}, on the {}.", matches(record.match_ids.len()), words.clock());
+    if filtered > 0 {
+        let kept = match &record.teams[..] {
+            [team] => format!("a {}", team.formation.as_deref().unwrap_or_default()),
+            _ => "each team's chosen formation".to_owned(),
+        };
+        let share = Cell::percent(filtered as f64 / all as f64, 0);
+        text += &format!(" Only play in {kept} counts, which leaves out {share} of passes.");
+    }
+    text
 }
 
 fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
     page.heading("Findings");
     if let Some(reason) = unsoundness(fit) {
-        page.warning(format!("Do not act on this fit, of which no finding is worded: {reason}"));
+        page.warning(format!("Do not act on this fit: {reason}"));
         return;
     }
     if words.is_own {
-        page.paragraph("This fit ran your own Stan program, so passflow words no findings. The estimates are under Sampling.");
+        page.paragraph("This fit ran your own Stan program. Its estimates are under Sampling.");
         return;
     }
     let findings = findings::findings(fit, words);
@@ -85,15 +93,9 @@ fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
         page.finding(finding.headline, finding.detail);
     }
     let slopes = |is_listed: fn(&Slope) -> bool| {
-        let named = |slope: &Slope| {
-            format!("{} ({})", label(slope).to_lowercase(), words.measure(slope.module))
-        };
-        fit.figures
-            .slopes
-            .iter()
-            .filter(|one| one.stands_alone && is_listed(one))
-            .map(named)
-            .collect::<Vec<_>>()
+        let named = |slope: &Slope| format!("{} {}", words.measure(slope.module), when(slope));
+        let slopes = fit.figures.slopes.iter().filter(|one| one.stands_alone && is_listed(one));
+        slopes.map(named).collect::<Vec<_>>()
     };
     for (lead, names) in [
         (
@@ -107,6 +109,13 @@ fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
         }
     }
     page.note(HOW_TO_READ);
+    if let Some(diagnosis) = fit.figures.diagnosis.as_ref().filter(|one| one.misfits().count() > 0)
+    {
+        let (failed, all) = (diagnosis.misfits().count(), diagnosis.predictive.len());
+        page.note(format!(
+            "The model fails {failed} of its {all} checks against the data, as set out below."
+        ));
+    }
     inferred_note(page, std::slice::from_ref(fit));
 }
 
@@ -122,7 +131,7 @@ fn inferred_note(page: &mut Page, fits: &[SavedFit]) {
     let counts = fits.iter().flat_map(|fit| &fit.record.teams).map(|team| team.audit.counts);
     let (mut positions, mut receivers) = (counts.clone(), counts);
     let inferred = [
-        positions.any(|counts| counts.inferred_position > 0).then_some("positions and formations"),
+        positions.any(|counts| counts.inferred_position > 0).then_some("positions"),
         receivers
             .any(|counts| 2 * counts.inferred_receiver > counts.completed)
             .then_some("receivers"),
@@ -130,8 +139,8 @@ fn inferred_note(page: &mut Page, fits: &[SavedFit]) {
     let inferred: Vec<&str> = inferred.into_iter().flatten().collect();
     if !inferred.is_empty() {
         page.note(format!(
-            "Where the data lacks them, {} are inferred from the events, and some will be wrong.",
-            inferred.join(", and ")
+            "Where the data does not give them, {} are inferred from the events, and some will be wrong.",
+            inferred.join(" and ")
         ));
     }
 }

@@ -1,6 +1,6 @@
 //! The report of a run of several teams, each fitted alone.
 
-use super::charts::{LINES, ratios, time_by_team};
+use super::charts::{LINES, ratios, time_by_team, with_rows};
 use super::findings::time_between;
 use super::words::{Words, capital, label, listed, ratio};
 use super::{HOW_TO_READ, inferred_note, moved, unsoundness};
@@ -55,6 +55,7 @@ pub fn overview_page(job: &FitJob) -> Page {
 
     page.heading("Teams");
     page.table("Each name leads to the team's own report", &teams_table(&job.fits, words));
+    page.note(LINES);
     if words.has_times() && !sound.is_empty() {
         time_by_team(&mut page, teams(), words);
     }
@@ -65,7 +66,6 @@ pub fn overview_page(job: &FitJob) -> Page {
         page.details(
             format!("{}, team by team", capital(words.measure(module[0][0].1.module))),
             |page| {
-                page.note(LINES);
                 module.iter().for_each(|term| term_figure(page, term, words));
             },
         );
@@ -124,15 +124,15 @@ fn term_figure(page: &mut Page, term: &ByTeam, words: Words) {
         let steps = first.step.unwrap_or(1.0) / slope.step.unwrap_or(1.0);
         ratio(slope).map(|ratio| ratio.powf(steps))
     };
-    let mut rows: Vec<_> = term.iter().map(|&(team, slope)| (team, [rescaled(slope)])).collect();
-    rows.sort_by(|a, b| b.1[0].posterior.median.total_cmp(&a.1[0].posterior.median));
+    let mut rows: Vec<_> = term.iter().map(|&(team, slope)| (team, rescaled(slope))).collect();
+    rows.sort_by(|a, b| b.1.posterior.median.total_cmp(&a.1.posterior.median));
     let title = format!("{}: {}", label(first), words.measure(first.module));
     let stem = format!("{}-{}", first.module, first.term);
     page.figure(
         &stem,
         title,
         "The dashed line is no difference.",
-        ratios(first.module, words).rows(rows),
+        with_rows(ratios(first.module, words), rows),
     );
 }
 

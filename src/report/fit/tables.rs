@@ -19,11 +19,13 @@ pub fn units(page: &mut Page, team: &TeamFigures, words: Words) {
     let has_times = !are_players && team.time.is_some();
     let mut header = vec![
         capital(words.unit()),
-        "Mostly".to_owned(),
+        "Most often".to_owned(),
         capital(words.actions()),
         "Completed".to_owned(),
     ];
-    header.extend(has_times.then(|| capital(words.seconds())));
+    if has_times {
+        header.extend([capital(words.seconds()), "Mean spell".to_owned()]);
+    }
     header.extend(words.effect_modules().map(|module| capital(words.measure(module))));
     let mut table = Table::new(header);
     let mut units: Vec<_> = team.units.iter().collect();
@@ -37,6 +39,7 @@ pub fn units(page: &mut Page, team: &TeamFigures, words: Words) {
         if has_times {
             let time = team.time_by_position.iter().find(|(position, _)| *position == unit.name);
             cells.push(time.map(|(_, time)| Cell::interval(time.seconds.widest(), 1)).into());
+            cells.push(time.map(|(_, time)| Cell::number(time.mean_spell, 1)).into());
         }
         cells.extend(
             words.effect_modules().map(|module| Cell::from(unit.effect(module).map(odds_ratio))),

@@ -58,6 +58,7 @@ fn fit_text(fit: &SavedFit, words: Words) -> String {
     text += &section(&title, &effects(&figures.teams, words));
     text += &section("stan: what your program adds", &estimates(fit, "stan"));
     if let Some(diagnosis) = &figures.diagnosis {
+        text += "\n`wider` allows for differences between matches, and is blank if there are too few.\n";
         text += &format!("\n{}\n", diagnosis_text(diagnosis).trim_matches('\n'));
     }
     let findings = findings(fit, words);
@@ -92,7 +93,6 @@ fn section(title: &str, table: &Table) -> String {
 
 const HEADER: [&str; 5] = ["", "median", "2.5%", "97.5%", "wider"];
 
-/// `wider` also allows for differences between matches.
 fn cells(name: &str, Judged { posterior, wider }: Judged, decimals: usize) -> Vec<Cell> {
     let mut cells = vec![format!("  {name}").into()];
     cells.extend(

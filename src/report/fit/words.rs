@@ -19,9 +19,9 @@ const PHRASES: [[&str; 4]; 22] = [
     ["restart", "Restart", "at restarts", "in open play"],
     ["x", "Up the pitch", "further up the pitch", ""],
     ["width", "Out wide", "further out wide", ""],
-    ["length", "Length", "the longer they are", ""],
+    ["length", "Length", "as they get longer", ""],
     ["forward", "Forward", "when played forward", "when played back or square"],
-    ["start_half", "From their half", "from the opponents' half", "from the team's own half"],
+    ["start_half", "Opponents' half", "from the opponents' half", "from the team's own half"],
     ["end_third", "Into the final third", "into the final third", "elsewhere"],
     ["air", "In the air", "in the air", "on the ground"],
     ["graph_distance", "Apart in the formation", "the further away he is in the formation", ""],
@@ -33,6 +33,9 @@ const PHRASES: [[&str; 4]; 22] = [
     ["distance", "Distance", "the further away he is", ""],
     ["ball_distance", "From the ball", "the further he is from the ball", ""],
 ];
+
+pub const CUT_OUT: &str = "A failed pass ends where it is cut out, so its length and direction partly \
+    follow from the outcome.";
 
 /// The wording that suits a model.
 #[derive(Clone, Copy)]
@@ -82,6 +85,15 @@ impl<'a> Words<'a> {
         }
     }
 
+    /// A sentence, after a space, on why that is longer than the mean spell.
+    pub fn censoring(self) -> &'static str {
+        match (self.model.clock, self.counts_passes()) {
+            (Clock::TeamGap, _) => " It includes the opponents' possession and stoppages.",
+            (Clock::InPlay, true) => " Time that ends in a shot, tackle or foul counts too.",
+            (Clock::InPlay, false) => " Time that ends in a stoppage counts too.",
+        }
+    }
+
     pub fn unit(self) -> &'static str {
         if self.model.effects == Effects::Player { "player" } else { "position" }
     }
@@ -91,7 +103,7 @@ impl<'a> Words<'a> {
         match (&*unit.mostly, self.model.effects) {
             ("", _) => unit.name.clone(),
             (position, Effects::Player) => format!("{} ({position})", unit.name),
-            (player, _) => format!("{} (mostly {player})", unit.name),
+            (player, _) => format!("{} (most often {player})", unit.name),
         }
     }
 
@@ -118,11 +130,7 @@ impl<'a> Words<'a> {
 
     /// The claim that a slope makes if it is above zero, or if it is below.
     pub fn claim(self, team: &str, slope: &Slope, is_positive: bool) -> String {
-        let when = match (phrases(slope), slope.step) {
-            (Some([_, _, when, _]), _) => when.to_owned(),
-            (None, None) => format!("with {}", slope.term),
-            (None, Some(_)) => format!("as {} rises", slope.term),
-        };
+        let when = when(slope);
         let [more, less] = if is_positive { ["more", "less"] } else { ["less", "more"] };
         match slope.module {
             Module::Holding if is_positive => format!("{team} speed up {when}"),
@@ -151,6 +159,15 @@ impl<'a> Words<'a> {
 
 fn phrases(slope: &Slope) -> Option<[&'static str; 4]> {
     PHRASES.into_iter().find(|phrases| phrases[0] == slope.term)
+}
+
+/// Such as `when ahead`.
+pub fn when(slope: &Slope) -> String {
+    match (phrases(slope), slope.step) {
+        (Some([_, _, when, _]), _) => when.to_owned(),
+        (None, None) => format!("with {}", slope.term),
+        (None, Some(_)) => format!("as {} rises", slope.term),
+    }
 }
 
 /// Such as `10 metres`.

@@ -106,7 +106,7 @@ impl Scale {
         let most = ((self.pixels[1] - self.pixels[0]).abs() / gap).max(2.0);
         let (unit, sign) = if self.axis.is_percent { (100.0, "%") } else { (1.0, "") };
         let [lower, upper] = self.limits().map(|limit| limit * unit);
-        let values = if self.axis.is_log && upper > 4.0 * lower {
+        let values = if self.axis.is_log && upper > 2.5 * lower {
             log_ticks(lower, upper, most)
         } else {
             linear_ticks(lower, upper, most)
@@ -159,13 +159,15 @@ fn log_ticks(lower: f64, upper: f64, most: f64) -> Vec<f64> {
             .collect()
     };
     let fits = |ticks: &Vec<f64>| ticks.len() as f64 <= most;
-    [&[1.0, 2.0, 5.0][..], &[1.0, 3.0]].into_iter().map(with_digits).find(fits).unwrap_or_else(
-        || {
+    [&[1.0, 1.5, 2.0, 3.0, 5.0, 7.0][..], &[1.0, 2.0, 5.0], &[1.0, 3.0]]
+        .into_iter()
+        .map(with_digits)
+        .find(fits)
+        .unwrap_or_else(|| {
             let decades = with_digits(&[1.0]);
             let stride = (decades.len() as f64 / most).ceil().max(1.0);
             decades.into_iter().step_by(stride as usize).collect()
-        },
-    )
+        })
 }
 
 fn label(value: f64) -> String {

@@ -160,7 +160,7 @@ impl Svg {
             self.body += " font-weight=\"bold\"";
         }
         if font.has_halo {
-            self.body += " stroke=\"#fff\" stroke-width=\"3\" paint-order=\"stroke\"";
+            self.body += " stroke=\"#fff\" stroke-width=\"4\" paint-order=\"stroke\"";
         }
         if font.is_upright {
             self.add(format_args!(" transform=\"rotate(-90 {x:.1} {y:.1})\""));

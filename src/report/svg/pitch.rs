@@ -122,7 +122,7 @@ impl Pitch {
         for &(from, to, weight) in self.links.iter().filter(|link| link.2 > 0.0) {
             let share = if lightest < strongest { weight / strongest } else { 0.3 };
             let stroke =
-                Stroke { opacity: 0.25 + 0.6 * share, ..Stroke::new(INK, 0.5 + 6.0 * share) };
+                Stroke { opacity: 0.2 + 0.55 * share, ..Stroke::new(INK, 0.5 + 6.0 * share) };
             let ends = [from, to].map(|node| &self.nodes[node]);
             let [start, end] = ends.map(|node| pixel(node.at.x, node.at.y));
             if self.is_directed {
