@@ -45,7 +45,7 @@ pub struct Network {
 pub struct Slot {
     pub position: String,
     pub place: Point,
-    /// Who passed most from it.
+    /// Who passed most from it, of those who are not named at another.
     pub player: String,
     pub passes: usize,
 }
@@ -58,38 +58,52 @@ impl Network {
         let formation =
             commonest(rows.lineups.iter().map(|one| &one.formation.name).zip(by_lineup))?;
 
-        let mut passers = vec![(Point::CENTRE_SPOT, Vec::new()); rows.positions.len()];
+        let mut places = BTreeMap::new();
+        let mut passers: BTreeMap<(usize, usize), usize> = BTreeMap::new();
         let mut pairs: BTreeMap<[usize; 2], usize> = BTreeMap::new();
         for pass in rows.passes.iter().filter(|pass| lineup(pass).formation.name == *formation) {
             let (lineup, slot) = (lineup(pass), pass.holder.slot);
             let from = lineup.positions[slot];
-            passers[from].0 = lineup.places[slot];
-            passers[from].1.push(lineup.players[slot]);
+            places.entry(from).or_insert((lineup.places[slot], 0)).1 += 1;
+            *passers.entry((from, lineup.players[slot])).or_default() += 1;
             if let Some(to) = pass.receiver.map(|receiver| lineup.positions[receiver]) {
                 *pairs.entry([from.min(to), from.max(to)]).or_default() += 1;
             }
         }
-        let slot = |(position, (place, players)): (usize, &(Point, Vec<usize>))| {
-            let player =
-                rows.players[commonest(players.iter().map(|&player| (player, 1)))?].clone();
-            let name = rows.positions[position].clone();
-            Some((position, Slot { position: name, place: *place, player, passes: players.len() }))
+        let players = usual_players(passers);
+        let slot = |(&position, &(place, passes)): (&usize, &(Point, usize))| {
+            let player = players.get(&position).map(|&player| rows.players[player].clone());
+            let (position, player) = (rows.positions[position].clone(), player.unwrap_or_default());
+            Slot { position, place, player, passes }
         };
-        let (positions, slots): (Vec<usize>, _) =
-            passers.iter().enumerate().filter_map(slot).unzip();
-        let index = |position| positions.iter().position(|&other| other == position);
+        let slots = places.iter().map(slot).collect();
+        let index = |position| places.keys().position(|&other| other == position);
         let link = |([a, b], count): ([usize; 2], usize)| Some((index(a)?, index(b)?, count));
         let links = pairs.into_iter().filter_map(link).collect();
         Some(Self { formation: formation.clone(), slots, links })
     }
 }
 
+/// From the passes of each position and player, a different player for each position.
+fn usual_players(passes: BTreeMap<(usize, usize), usize>) -> BTreeMap<usize, usize> {
+    let mut passes: Vec<_> = passes.into_iter().collect();
+    passes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    let mut players = BTreeMap::new();
+    for ((position, player), _) in passes {
+        if !players.values().any(|&taken| taken == player) {
+            players.entry(position).or_insert(player);
+        }
+    }
+    players
+}
+
 pub(super) fn zones(rows: &TeamRows) -> [[Tally; ZONE_GRID.1]; ZONE_GRID.0] {
     let mut zones = [[Tally::default(); ZONE_GRID.1]; ZONE_GRID.0];
     let part = |share: f64, parts: usize| ((share * parts as f64) as usize).min(parts - 1);
     for pass in &rows.passes {
-        let band = part(pass.start.x / PITCH_LENGTH_M, ZONE_GRID.0);
-        zones[band][part(pass.start.y / PITCH_WIDTH_M, ZONE_GRID.1)].add(pass);
+        let Some(place) = pass.holder.moment.place else { continue };
+        let band = part(place.x / PITCH_LENGTH_M, ZONE_GRID.0);
+        zones[band][part(place.y / PITCH_WIDTH_M, ZONE_GRID.1)].add(pass);
     }
     zones
 }
