@@ -24,6 +24,9 @@ use crate::verify::{Probe, STAN_ROUTE};
 /// What a run itself has beside its fits' folders.
 const RESERVED_FOLDERS: [&str; 2] = ["figures", STORED];
 
+/// Each holds its design and draws: about 60 MB for a season.
+const MAX_FITS_AT_ONCE: usize = 8;
+
 /// Reads the config's data, and notes what was kept of each team.
 pub fn load_teams(config: &Config, progress: &Progress) -> Result<Dataset> {
     if config.data.path.is_empty() {
@@ -118,11 +121,13 @@ impl FitJob {
             }
         };
         // Stan's engines take a lock to compile, and run processes of their own.
-        let outcomes: Vec<Result<SavedFit>> = if is_native {
-            wanted.par_iter().zip(&folders).with_max_len(1).map(fit_one).collect::<Result<_>>()?
-        } else {
-            wanted.iter().zip(&folders).map(fit_one).collect::<Result<_>>()?
-        };
+        let at_once =
+            if is_native { (2 * rayon::current_num_threads()).min(MAX_FITS_AT_ONCE) } else { 1 };
+        let mut outcomes: Vec<Result<SavedFit>> = Vec::new();
+        for (batch, folders) in wanted.chunks(at_once).zip(folders.chunks(at_once)) {
+            outcomes
+                .extend(batch.par_iter().zip(folders).map(fit_one).collect::<Result<Vec<_>>>()?);
+        }
         drop(bar);
 
         let (mut fits, mut failed, mut unfitted) = (Vec::new(), Vec::new(), Vec::new());

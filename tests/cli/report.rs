@@ -167,7 +167,8 @@ fn with_no_censoring_the_seconds_of_each_position_are_its_mean_spell() {
     for line in table.lines().skip(1) {
         let numbers: Vec<f64> =
             line.split_whitespace().filter_map(|word| word.parse().ok()).collect();
-        // Both are rounded to tenths, so they may differ by one.
-        assert!((10.0 * (numbers[0] - numbers[numbers.len() - 1])).round().abs() <= 1.0, "{line}");
+        // Both are rounded to tenths. A twentieth of the interval is ten Monte Carlo errors.
+        let allowed = 0.1 + (numbers[2] - numbers[1]) / 20.0;
+        assert!((numbers[0] - numbers[numbers.len() - 1]).abs() <= allowed, "{line}");
     }
 }

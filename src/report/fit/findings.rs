@@ -40,17 +40,22 @@ pub fn findings(fit: &SavedFit, words: Words) -> Vec<Finding> {
 
 fn of_slope(figures: &Figures, slope: &Slope, words: Words) -> Finding {
     let team = if let [team] = &figures.teams[..] { &team.team } else { "Teams" };
-    let (verb, scale) = if slope.module == Module::Holding { ("is", TIME) } else { ("are", ODDS) };
-    let change = change(ratio(slope).widest(), scale, words.comparison(slope));
-    let mut detail = match slope.module {
+    let chance = match slope.module {
         Module::Success => chance(figures.teams.iter().map(|team| team.passes), slope.change),
         _ => String::new(),
     };
-    detail += &format!("The {} {verb} {change}.", words.measure(slope.module));
-    if slope.term == "length" {
-        detail += &format!(" {CUT_OUT}");
+    Finding {
+        headline: words.claim(team, slope, slope.change.posterior.median > 0.0),
+        detail: chance + &capital(&size_of(slope, words)),
     }
-    Finding { headline: words.claim(team, slope, slope.change.posterior.median > 0.0), detail }
+}
+
+/// A clear slope as a sentence, without its capital.
+pub fn size_of(slope: &Slope, words: Words) -> String {
+    let (verb, scale) = if slope.module == Module::Holding { ("is", TIME) } else { ("are", ODDS) };
+    let change = change(ratio(slope).widest(), scale, words.comparison(slope));
+    let caveat = if slope.term == "length" { format!(" {CUT_OUT}") } else { String::new() };
+    format!("the {} {verb} {change}.{caveat}", words.measure(slope.module))
 }
 
 /// What a change in log-odds does to the usual chance of success.

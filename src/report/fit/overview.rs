@@ -1,7 +1,7 @@
 //! The report of a run of several teams, each fitted alone.
 
 use super::charts::{LINES, ratios, time_by_team, with_rows};
-use super::findings::time_between;
+use super::findings::{size_of, time_between};
 use super::words::{Words, capital, label, listed, ratio};
 use super::{HOW_TO_READ, inferred_note, moved, unsoundness};
 use crate::design::Module;
@@ -54,7 +54,10 @@ pub fn overview_page(job: &FitJob) -> Page {
     moved::section(&mut page, &job.fits);
 
     page.heading("Teams");
-    page.table("Each name leads to the team's own report", &teams_table(&job.fits, words));
+    page.table(
+        "Each team, in the formation that was fitted, with a link to its own report",
+        &teams_table(&job.fits, words),
+    );
     page.note(LINES);
     if words.has_times() && !sound.is_empty() {
         time_by_team(&mut page, teams(), words);
@@ -91,30 +94,27 @@ fn by_term<'a>(fits: &[&'a SavedFit]) -> Vec<ByTeam<'a>> {
 }
 
 fn pattern(page: &mut Page, term: &ByTeam, words: Words) {
-    let clear = |is_positive: bool| -> Vec<&str> {
-        let agrees = |slope: &Slope| {
-            slope.change.is_clear() && (slope.change.posterior.median > 0.0) == is_positive
-        };
-        term.iter().filter(|one| agrees(one.1)).map(|one| one.0).collect()
+    let median = |slope: &Slope| slope.change.posterior.median / slope.step.unwrap_or(1.0);
+    let clear = term.iter().filter(|one| one.1.change.is_clear());
+    let (above, below): (ByTeam, ByTeam) = clear.partition(|one| median(one.1) > 0.0);
+    let (mut most, opposite) =
+        if above.len() >= below.len() { (above, below) } else { (below, above) };
+    most.sort_by(|a, b| median(a.1).abs().total_cmp(&median(b.1).abs()));
+    let is_common = most.len() as f64 >= MIN_SHARE_OF_TEAMS * term.len() as f64;
+    let Some(&(team, typical)) = most.get(most.len() / 2).filter(|_| is_common) else { return };
+    let subject = match most.len() {
+        1 => team,
+        count if count == term.len() => "Teams",
+        _ => "Some teams",
     };
-    let is_positive = clear(true).len() >= clear(false).len();
-    let (most, opposite) = (clear(is_positive), clear(!is_positive));
-    if (most.len() as f64) < MIN_SHARE_OF_TEAMS * term.len() as f64 {
-        return;
-    }
-    let (subject, mut detail) = match (most.len(), term.len()) {
-        (count, all) if count == all && count > 1 => {
-            ("Teams", format!("This is clear for all {all} teams."))
-        }
-        (1, all) => (most[0], format!("This is clear only for {}, of {all}.", most[0])),
-        (count, all) => {
-            ("Some teams", format!("This is clear for {count} of {all} teams: {}.", listed(&most)))
-        }
-    };
+    let mut detail = format!("This is clear for {} of {} teams", most.len(), term.len());
     if !opposite.is_empty() {
-        detail += &format!(" The opposite holds for {}.", listed(&opposite));
+        let names: Vec<&str> = opposite.iter().map(|one| one.0).collect();
+        detail += &format!(", and the opposite for {}", listed(&names));
     }
-    page.finding(words.claim(subject, term[0].1, is_positive), detail);
+    let middle = if most.len() > 2 { ", in the middle of those" } else { "" };
+    detail += &format!(". For {team}{middle}, {}", size_of(typical, words));
+    page.finding(words.claim(subject, typical, median(typical) > 0.0), detail);
 }
 
 fn term_figure(page: &mut Page, term: &ByTeam, words: Words) {
