@@ -58,6 +58,9 @@ enum Command {
     /// Predict possession between two line-ups, and what a change would do to it
     Predict(predict::Predict),
     /// List the built-in covariates, with their units
+    #[command(
+        after_help = "Examples:\n  passflow covariates\n  passflow covariates | grep -i goal"
+    )]
     Covariates,
     #[command(flatten)]
     Study(study::StudyCommand),

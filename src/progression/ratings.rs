@@ -1,5 +1,7 @@
 //! Contributions and ranks, with intervals for both the chain and the luck of the matches played.
 
+use std::collections::BTreeMap;
+
 use rand_distr::{Distribution, StudentT};
 use rayon::prelude::*;
 
@@ -105,17 +107,15 @@ fn ranks(rates: &[f64]) -> Vec<f64> {
 /// for certainty.
 fn draws_of(accounts: &[Account], measure: Measure, values: &Values, seed: u32) -> Vec<Vec<f64>> {
     let role = |account: &Account| account.position().map(Role::of);
-    let roles = Role::ALL.map(Some).into_iter().chain([None]);
-    let peers: Vec<(Option<Role>, Variation)> = roles
-        .map(|wanted| {
-            let peers = accounts.iter().filter(|account| role(account) == wanted);
-            let appearances: Vec<_> = peers.flat_map(|peer| peer.appearances.clone()).collect();
-            (wanted, Variation::of(&appearances, measure))
-        })
-        .collect();
+    let mut by_role: BTreeMap<Option<Role>, Vec<Appearance>> = BTreeMap::new();
+    for account in accounts {
+        by_role.entry(role(account)).or_default().extend_from_slice(&account.appearances);
+    }
+    let peers: BTreeMap<_, _> =
+        by_role.into_iter().map(|(role, all)| (role, Variation::of(&all, measure))).collect();
     let draws = |(index, account): (usize, &Account)| {
         let own = Variation::of(&account.appearances, measure);
-        let peers = peers.iter().find(|peers| peers.0 == role(account)).expect("all are there").1;
+        let peers = peers[&role(account)];
         let borrowed = peers.freedom.min(PEER_MATCHES);
         let freedom = (own.freedom + borrowed).max(1.0);
         let per_minute = (own.freedom * own.per_minute + borrowed * peers.per_minute) / freedom;

@@ -13,7 +13,7 @@ pub const ELEVENS: [&str; 2] = ["4-4-2", "4-3-3"];
 const TOP: usize = 5;
 
 /// Positions whose players can stand in for each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Goalkeeper,
     LeftBack,
@@ -26,20 +26,6 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 8] = {
-        use Role::*;
-        [
-            Goalkeeper,
-            LeftBack,
-            CentreBack,
-            RightBack,
-            CentralMidfielder,
-            LeftWinger,
-            RightWinger,
-            Striker,
-        ]
-    };
-
     pub fn of(position: Position) -> Self {
         const WIDE_M: f64 = 15.0;
         let is_wide = (position.place().y - Point::CENTRE_SPOT.y).abs() > WIDE_M;
