@@ -44,11 +44,13 @@ impl Groups {
 
     /// 0 in an empty group.
     fn means(&self, values: &[f64]) -> Vec<f64> {
-        let mut sums = vec![0.0; self.sizes.len()];
-        for (&group, value) in self.of_observation.iter().zip(values) {
-            sums[group as usize] += value;
+        // With four sums for each group, an addition need not wait for the one before.
+        let mut sums = vec![[0.0; 4]; self.sizes.len()];
+        for (at, (&group, value)) in self.of_observation.iter().zip(values).enumerate() {
+            sums[group as usize][at % 4] += value;
         }
-        sums.iter().zip(&self.sizes).map(|(sum, size)| sum / size.max(1.0)).collect()
+        let totals = sums.iter().map(|parts| parts.iter().sum::<f64>());
+        totals.zip(&self.sizes).map(|(total, size)| total / size.max(1.0)).collect()
     }
 }
 

@@ -52,11 +52,10 @@ impl Coverage {
         let intervals: f64 = tallies.iter().map(|one| one.1).sum();
         let share = tallies.iter().map(|one| one.0).sum::<f64>() / intervals;
         let spread = tallies.iter().map(|(hits, all)| hits - share * all).std_dev();
-        Self {
-            share,
-            error: spread * (tallies.len() as f64).sqrt() / intervals,
-            intervals: intervals as usize,
-        }
+        // A few seasons may agree by chance, so the error is at least that of independent intervals.
+        let least = (0.95 * 0.05 / intervals).sqrt();
+        let error = (spread * (tallies.len() as f64).sqrt() / intervals).max(least);
+        Self { share, error, intervals: intervals as usize }
     }
 }
 

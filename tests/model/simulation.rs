@@ -76,7 +76,7 @@ fn intervals_cover_the_papers_table_15() {
     // Independent intervals would give an error of 0.7 points.
     let coverage = study.coverage;
     assert!(
-        (coverage.share - 0.95).abs() < 0.03 && (0.005..0.015).contains(&coverage.error),
+        (coverage.share - 0.95).abs() < 0.03 && (0.007..0.015).contains(&coverage.error),
         "{coverage:?}"
     );
     let winning = study.parameters.iter().find(|one| one.truth.value == -0.47).unwrap();

@@ -1,5 +1,6 @@
 //! Posterior predictive checks, in words, tables and charts.
 
+use super::decimals;
 use crate::design::Module;
 use crate::diagnose::{self, Diagnosis, PredictiveCheck, Statistic};
 use crate::output::{Cell, Table};
@@ -30,16 +31,26 @@ fn is_in_seconds(check: &PredictiveCheck) -> bool {
     check.module == Module::Holding
 }
 
+/// Enough to tell the replays' range from a value just outside it.
+fn digits(check: &PredictiveCheck) -> usize {
+    let digits = decimals(check.expected);
+    if is_in_seconds(check) { digits } else { digits.clamp(3, 4) - 2 }
+}
+
 fn value(check: &PredictiveCheck, value: f64) -> Cell {
-    if is_in_seconds(check) { Cell::number(value, 2) } else { Cell::percent(value, 1) }
+    if is_in_seconds(check) {
+        Cell::number(value, digits(check))
+    } else {
+        Cell::percent(value, digits(check))
+    }
 }
 
 fn expected(check: &PredictiveCheck) -> Cell {
     let Interval { lower, upper, .. } = check.expected;
     if is_in_seconds(check) {
-        Cell::range(lower, upper, 2)
+        Cell::range(lower, upper, digits(check))
     } else {
-        Cell::percent_range(lower, upper, 1)
+        Cell::percent_range(lower, upper, digits(check))
     }
 }
 
@@ -66,9 +77,14 @@ pub fn verdict(check: &PredictiveCheck) -> String {
         (Statistic::CompletionRate, _) => {
             format!("{seen} of passes are completed, and the model expects {replayed}.")
         }
-        (Statistic::TimeQuantiles, [short, .., long]) => format!(
-            "The middle 80% of spells last {:.1} to {:.1} s, and in the model {:.1} to {:.1} s.",
-            short.observed, long.observed, short.expected.median, long.expected.median
+        (Statistic::TimeQuantiles, [short, _, middle, _, long]) => format!(
+            "The median spell lasts {:.1} s and the middle 80% {:.1} to {:.1} s; in the model, {:.1} s and {:.1} to {:.1} s.",
+            middle.observed,
+            short.observed,
+            long.observed,
+            middle.expected.median,
+            short.expected.median,
+            long.expected.median
         ),
         (Statistic::Calibration, [_, ..]) => format!(
             "Fitted chances of completion are off by {seen} on average, and chance explains {replayed}; passes rated {} succeed {} of the time.",
