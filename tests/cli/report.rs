@@ -118,7 +118,10 @@ fn findings_say_what_the_sample_was_simulated_with_and_nothing_else() {
     assert!(
         !found.iter().any(|claim| claim.contains("at home") || claim.contains("match goes on"))
     );
-    assert!(report.contains("odds of completing a pass at home"));
+    assert!(
+        report.contains("No clear change in the odds of completing a pass")
+            && report.contains("at home")
+    );
 }
 
 #[test]

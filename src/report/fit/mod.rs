@@ -18,7 +18,7 @@ use super::html::Page;
 use crate::config::Config;
 use crate::fit::{SavedFit, Slope, StanCheck, TeamFigures};
 use crate::output::Cell;
-use words::{Words, capital, listed, matches, when};
+use words::{Words, capital, matches, when};
 
 const HOW_TO_READ: &str = "Brackets hold 95% intervals, widened where matches differ more than the \
     model expects. A finding needs an interval that excludes no effect, and holds the model's other \
@@ -92,20 +92,18 @@ fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
     for finding in findings {
         page.finding(finding.headline, finding.detail);
     }
-    let slopes = |is_listed: fn(&Slope) -> bool| {
-        let named = |slope: &Slope| format!("{} {}", words.measure(slope.module), when(slope));
-        let slopes = fit.figures.slopes.iter().filter(|one| one.stands_alone && is_listed(one));
-        slopes.map(named).collect::<Vec<_>>()
-    };
-    for (lead, names) in [
-        (
-            "No clear difference",
-            slopes(|slope| slope.change.wider.is_some() && !slope.change.is_clear()),
-        ),
-        ("Too few matches to judge", slopes(|slope| slope.change.wider.is_none())),
-    ] {
-        if !names.is_empty() {
-            page.paragraph(format!("{lead}: {}.", listed(&names)));
+    let unclear =
+        fit.figures.slopes.iter().filter(|one| one.stands_alone && !one.change.is_clear());
+    let (judged, unjudged): (Vec<&Slope>, _) = unclear.partition(|one| one.change.wider.is_some());
+    for (lead, slopes) in [("No clear change in", judged), ("Too few matches to judge", unjudged)] {
+        let sentence = |module: &[&Slope]| {
+            let cases: Vec<String> = module.iter().map(|slope| when(slope)).collect();
+            format!("{lead} the {} {}.", words.measure(module[0].module), cases.join(", or "))
+        };
+        let sentences: Vec<String> =
+            slopes.chunk_by(|a, b| a.module == b.module).map(sentence).collect();
+        if !sentences.is_empty() {
+            page.paragraph(sentences.join(" "));
         }
     }
     page.note(HOW_TO_READ);

@@ -19,7 +19,7 @@ const PHRASES: [[&str; 4]; 22] = [
     ["restart", "Restart", "at restarts", "in open play"],
     ["x", "Up the pitch", "further up the pitch", ""],
     ["width", "Out wide", "further out wide", ""],
-    ["length", "Length", "as they get longer", ""],
+    ["length", "Length", "with greater length", ""],
     ["forward", "Forward", "when played forward", "when played back or square"],
     ["start_half", "Opponents' half", "from the opponents' half", "from the team's own half"],
     ["end_third", "Into the final third", "into the final third", "elsewhere"],
