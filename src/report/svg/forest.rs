@@ -1,4 +1,4 @@
-//! Labelled rows of estimates with their intervals, as points or as bars.
+//! Labelled rows of estimates with their intervals.
 
 use super::axis::{Axis, Scale};
 use super::canvas::{FAINT, Font, INK, LINE_HEIGHT, Stroke, Svg, WIDTH};
@@ -8,7 +8,6 @@ use crate::posterior::Interval;
 const LABEL_ROOM: f64 = 0.42 * WIDTH;
 const GROUP_HEIGHT: f64 = 24.0;
 const SERIES_HEIGHT: f64 = 10.0;
-const BAR_OPACITY: f64 = 0.45;
 
 /// One series' estimate in one row.
 #[derive(Clone, Copy, Default)]
@@ -45,7 +44,6 @@ impl From<f64> for Mark {
 #[derive(Clone, Default)]
 pub struct Forest {
     axis: Axis,
-    has_bars: bool,
     reference: Option<f64>,
     series: Vec<String>,
     /// A row with no marks at all is a subheading.
@@ -55,11 +53,6 @@ pub struct Forest {
 impl Forest {
     pub fn new(axis: impl Into<Axis>) -> Self {
         Self { axis: axis.into(), ..Self::default() }
-    }
-
-    /// Bars from zero in place of points.
-    pub fn bars(axis: impl Into<Axis>) -> Self {
-        Self { has_bars: true, ..Self::new(axis) }
     }
 
     /// A line at the value that means no effect.
@@ -92,30 +85,17 @@ impl Forest {
     ) -> Self {
         rows.into_iter().fold(self, |forest, (label, marks)| forest.row(label, marks))
     }
+}
 
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
-    fn draw_mark(&self, svg: &mut Svg, scale: &Scale, mark: Mark, look: Look, y: f64) {
-        let Some(interval) = mark.interval.filter(|interval| !interval.median.is_nan()) else {
-            return;
-        };
-        let ends =
-            |interval: Interval| [interval.lower, interval.upper].map(|end| (scale.at(end), y));
-        let x = scale.at(interval.median);
-        let colour = if self.has_bars { INK } else { look.colour() };
-        if self.has_bars {
-            let half = if self.series.len() > 1 { SERIES_HEIGHT / 2.0 - 0.5 } else { 7.0 };
-            svg.rectangle((scale.at(0.0), y - half), (x, y + half), look.colour(), BAR_OPACITY);
+impl Mark {
+    fn draw(self, svg: &mut Svg, scale: &Scale, look: Look, y: f64) {
+        let Some(interval) = self.interval.filter(|one| !one.median.is_nan()) else { return };
+        let ends = |one: Interval| [one.lower, one.upper].map(|end| (scale.at(end), y));
+        if let Some(wider) = self.wider {
+            svg.line(ends(wider), Stroke::new(look.colour(), 1.1));
         }
-        if let Some(wider) = mark.wider {
-            svg.line(ends(wider), Stroke::new(colour, 1.1));
-        }
-        svg.line(ends(interval), Stroke::new(colour, if self.has_bars { 1.5 } else { 2.8 }));
-        if !self.has_bars || self.series.len() > 1 {
-            look.marker(svg, (x, y));
-        }
+        svg.line(ends(interval), Stroke::new(look.colour(), 2.8));
+        look.marker(svg, (scale.at(interval.median), y));
     }
 }
 
@@ -126,8 +106,8 @@ impl From<Forest> for Svg {
             name,
             look: Look(index),
             line: None,
-            area: forest.has_bars.then_some(BAR_OPACITY),
-            has_marker: !forest.has_bars || forest.series.len() > 1,
+            area: None,
+            has_marker: true,
         });
         let top = draw_legend(&mut svg, keys);
 
@@ -149,8 +129,7 @@ impl From<Forest> for Svg {
                 marks.iter().flat_map(|mark| [mark.interval, mark.wider]).flatten()
             })
             .flat_map(|interval| [interval.lower, interval.median, interval.upper])
-            .chain(forest.reference)
-            .chain(forest.has_bars.then_some(0.0));
+            .chain(forest.reference);
         let scale = forest.axis.scale(values, 0.05).onto(left, WIDTH - 8.0);
         let bottom = top + forest.rows.iter().map(height).sum::<f64>() + 2.0;
         svg.height = scale.draw_below(&mut svg, top, bottom);
@@ -175,7 +154,7 @@ impl From<Forest> for Svg {
                     let first = middle - SERIES_HEIGHT * (marks.len() as f64 - 1.0) / 2.0;
                     for (series, &mark) in marks.iter().enumerate() {
                         let y = first + SERIES_HEIGHT * series as f64;
-                        forest.draw_mark(&mut svg, &scale, mark, Look(series), y);
+                        mark.draw(&mut svg, &scale, Look(series), y);
                     }
                 }
             }

@@ -22,14 +22,13 @@ pub struct Node {
     name: String,
     detail: String,
     weight: Option<f64>,
-    is_second_team: bool,
 }
 
 impl Node {
     /// `label` goes inside the disc, and has room for about four letters.
     pub fn new(at: Point, label: impl Into<String>) -> Self {
         let (name, detail) = Default::default();
-        Self { at, label: label.into(), name, detail, weight: None, is_second_team: false }
+        Self { at, label: label.into(), name, detail, weight: None }
     }
 
     /// A name under the disc.
@@ -46,11 +45,6 @@ impl Node {
     pub fn sized(self, weight: f64) -> Self {
         Self { weight: Some(weight), ..self }
     }
-
-    /// Drawn hollow.
-    pub fn second_team(self) -> Self {
-        Self { is_second_team: true, ..self }
-    }
 }
 
 /// A rectangle in metres, shaded by its value.
@@ -66,7 +60,6 @@ pub struct Zone {
 pub struct Pitch {
     nodes: Vec<Node>,
     links: Vec<(usize, usize, f64)>,
-    is_directed: bool,
     zones: Vec<Zone>,
     shading: Axis,
 }
@@ -79,11 +72,6 @@ impl Pitch {
     ) -> Self {
         let (nodes, links) = (nodes.into_iter().collect(), links.into_iter().collect());
         Self { nodes, links, ..Self::default() }
-    }
-
-    /// Draws links as arrows.
-    pub fn directed(self) -> Self {
-        Self { is_directed: true, ..self }
     }
 
     pub fn zones(shading: impl Into<Axis>, zones: impl IntoIterator<Item = Zone>) -> Self {
@@ -123,24 +111,16 @@ impl Pitch {
             let share = if lightest < strongest { weight / strongest } else { 0.3 };
             let stroke =
                 Stroke { opacity: 0.2 + 0.55 * share, ..Stroke::new(INK, 0.5 + 6.0 * share) };
-            let ends = [from, to].map(|node| &self.nodes[node]);
-            let [start, end] = ends.map(|node| pixel(node.at.x, node.at.y));
-            if self.is_directed {
-                draw_arrow(svg, [start, end], ends.map(radius), stroke);
-            } else {
-                svg.line([start, end], stroke);
-            }
+            svg.line(
+                [from, to].map(|end| pixel(self.nodes[end].at.x, self.nodes[end].at.y)),
+                stroke,
+            );
         }
         svg.height = BOTTOM + TOP;
         for node in &self.nodes {
-            let (centre, colour) = (pixel(node.at.x, node.at.y), Look(0).colour());
-            let (fill, outline, ink) = if node.is_second_team {
-                (WHITE, Look(1).colour(), INK)
-            } else {
-                (colour, WHITE, WHITE)
-            };
-            svg.circle(centre, radius(node), fill, outline);
-            let font = Font { colour: ink, is_bold: true, ..Font::MIDDLE };
+            let centre = pixel(node.at.x, node.at.y);
+            svg.circle(centre, radius(node), Look(0).colour(), WHITE);
+            let font = Font { colour: WHITE, is_bold: true, ..Font::MIDDLE };
             let shrink = ((2.0 * radius(node) - 1.0) / font.width(&node.label)).clamp(0.65, 0.95);
             let font = Font { size: font.size * shrink, ..font };
             svg.text(centre, &font.shorten(&node.label, 2.5 * radius(node)), font);
@@ -178,19 +158,6 @@ impl From<Pitch> for Svg {
 
 fn pixel(x_m: f64, y_m: f64) -> Pixel {
     (LEFT + PIXELS_PER_M * y_m, BOTTOM - PIXELS_PER_M * x_m)
-}
-
-/// From rim to rim, and a little to one side, so that a return pass has its own arrow.
-fn draw_arrow(svg: &mut Svg, [start, end]: [Pixel; 2], radii: [f64; 2], stroke: Stroke) {
-    let length = (end.0 - start.0).hypot(end.1 - start.1);
-    let (dx, dy) = ((end.0 - start.0) / length, (end.1 - start.1) / length);
-    let at = |along: f64, aside: f64| {
-        (start.0 + dx * along - dy * (aside + 5.0), start.1 + dy * along + dx * (aside + 5.0))
-    };
-    let (tip, head) = (length - radii[1], 5.0 + stroke.width);
-    svg.line([at(radii[0], 0.0), at(tip - head, 0.0)], stroke);
-    let corners = [at(tip, 0.0), at(tip - head, head / 2.0), at(tip - head, -head / 2.0)];
-    svg.polygon(corners, stroke.colour, stroke.opacity);
 }
 
 /// The lines of the laws of the game, in metres.

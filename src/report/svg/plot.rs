@@ -3,7 +3,6 @@
 use super::axis::{Axis, Scale, extent};
 use super::canvas::{FAINT, Font, GRID, Stroke, Svg, WIDTH};
 use super::legend::{Key, Look, draw_legend};
-use crate::posterior::Interval;
 
 const BAND_OPACITY: f64 = 0.22;
 const BIN_OPACITY: f64 = 0.45;
@@ -15,30 +14,24 @@ enum Layer {
     Line(Vec<(f64, f64)>),
     /// x, lower and upper.
     Band(Vec<(f64, f64, f64)>),
-    Points(Vec<(f64, Interval)>),
+    Points(Vec<(f64, f64)>),
     /// Left edge, right edge and height.
     Bins(Vec<(f64, f64, f64)>),
     Vertical(f64),
-    Horizontal(f64),
 }
 
 impl Layer {
     /// What the axes must cover. NaN asks nothing of its axis.
     fn reach(&self) -> Vec<(f64, f64)> {
         match self {
-            Self::Line(points) => points.clone(),
+            Self::Line(points) | Self::Points(points) => points.clone(),
             Self::Band(band) => {
                 band.iter().flat_map(|&(x, low, high)| [(x, low), (x, high)]).collect()
             }
-            Self::Points(points) => points
-                .iter()
-                .flat_map(|&(x, y)| [y.lower, y.median, y.upper].map(|y| (x, y)))
-                .collect(),
             Self::Bins(bins) => {
                 bins.iter().flat_map(|&(from, to, y)| [(from, 0.0), (to, y)]).collect()
             }
             Self::Vertical(x) => vec![(*x, f64::NAN)],
-            Self::Horizontal(y) => vec![(f64::NAN, *y)],
         }
     }
 
@@ -47,7 +40,7 @@ impl Layer {
             Self::Line(points) if points.len() > DENSE_POINTS => {
                 Some(Stroke { opacity: 0.8, ..Stroke::new(look.colour(), 0.8) })
             }
-            Self::Line(_) | Self::Vertical(_) | Self::Horizontal(_) => Some(look.stroke(2.0)),
+            Self::Line(_) | Self::Vertical(_) => Some(look.stroke(2.0)),
             _ => None,
         }
     }
@@ -70,14 +63,7 @@ impl Layer {
                 let upper = band.iter().rev().map(|&(x, _, high)| at(x, high));
                 svg.polygon(lower.chain(upper), look.colour(), BAND_OPACITY);
             }
-            Self::Points(points) => {
-                for &(x, y) in points {
-                    if y.upper > y.lower {
-                        svg.line([at(x, y.lower), at(x, y.upper)], stroke);
-                    }
-                    look.marker(svg, at(x, y.median));
-                }
-            }
+            Self::Points(points) => points.iter().for_each(|&(x, y)| look.marker(svg, at(x, y))),
             Self::Bins(bins) => {
                 for &(from, to, height) in bins {
                     let (right, top) = at(to, height);
@@ -85,7 +71,6 @@ impl Layer {
                 }
             }
             Self::Vertical(x) => svg.line(up.pixels.map(|y| (across.at(*x), y)), stroke),
-            Self::Horizontal(y) => svg.line(across.pixels.map(|x| (x, up.at(*y))), stroke),
         }
     }
 }
@@ -96,14 +81,13 @@ pub struct Plot {
     across: Axis,
     up: Axis,
     height: f64,
-    has_diagonal: bool,
     layers: Vec<(String, Layer)>,
 }
 
 impl Plot {
     pub fn new(across: impl Into<Axis>, up: impl Into<Axis>) -> Self {
         let (across, up) = (across.into(), up.into());
-        Self { across, up, height: 200.0, has_diagonal: false, layers: Vec::new() }
+        Self { across, up, height: 200.0, layers: Vec::new() }
     }
 
     /// The share of `values` in each of about √n equal bins.
@@ -142,30 +126,11 @@ impl Plot {
         name: impl Into<String>,
         points: impl IntoIterator<Item = (f64, f64)>,
     ) -> Self {
-        let exact = |(x, y)| (x, Interval { median: y, lower: y, upper: y });
-        self.intervals(name, points.into_iter().map(exact))
-    }
-
-    /// Points with upright intervals.
-    pub fn intervals(
-        self,
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, Interval)>,
-    ) -> Self {
         self.with(name, Layer::Points(points.into_iter().collect()))
     }
 
     pub fn vertical(self, name: impl Into<String>, x: f64) -> Self {
         self.with(name, Layer::Vertical(x))
-    }
-
-    pub fn horizontal(self, name: impl Into<String>, y: f64) -> Self {
-        self.with(name, Layer::Horizontal(y))
-    }
-
-    /// Adds the line y = x.
-    pub fn diagonal(self) -> Self {
-        Self { has_diagonal: true, ..self }
     }
 
     pub fn short(self) -> Self {
@@ -224,11 +189,6 @@ impl From<Plot> for Svg {
         let middle = ((top + bottom) / 2.0).max(font.width(&label) / 2.0);
         svg.text((7.0, middle), &label, font);
 
-        let ([left, right], [low, high]) = (across.limits(), up.limits());
-        if plot.has_diagonal && left.max(low) < right.min(high) {
-            let ends = [left.max(low), right.min(high)].map(|end| (across.at(end), up.at(end)));
-            svg.line(ends, Stroke { dashes: "4 3", ..Stroke::new(FAINT, 1.2) });
-        }
         for (name, layer) in &plot.layers {
             let look = Look(keys.iter().position(|key| key.name == name).unwrap_or(0));
             layer.draw(&mut svg, &across, &up, look);
