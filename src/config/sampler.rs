@@ -25,7 +25,7 @@ impl Default for SamplerConfig {
             chains: Count(4),
             draws: Count(1000),
             max_draws: Count(16_000),
-            warmup: Count(500),
+            warmup: Count(300),
             seed: Count(1),
         }
     }

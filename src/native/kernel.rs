@@ -10,8 +10,10 @@ use crate::lanes::{
 };
 use crate::rows::MAX_ON_PITCH;
 
-/// Points in a batch: two AVX2 vectors.
+/// Points in a batch: one AVX-512 vector, or two of AVX2.
 pub const BATCH: usize = 8;
+/// A log takes about as long as this many rows.
+const LOG_COST: usize = 6;
 
 impl Tables {
     pub fn dim(&self) -> usize {
@@ -160,11 +162,16 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
             }
             if can_exponentiate {
                 exp_in_place::<S>(levels.value.as_flattened_mut());
-                for run in &chunk.runs {
+                for run in chunk.runs() {
                     let (cells, levels, terms) = (&mut cells, &mut levels, &mut terms);
                     // Constant widths unroll: one row, ten team-mates, or a whole team.
                     match (tables.form, run.cells.len()) {
                         (Form::Exposure, _) => Self::add_exposures(run, cells, levels, terms),
+                        (Form::LogSum { base }, 1)
+                            if chunk.levels == 1 && run.levels.len() > LOG_COST * L =>
+                        {
+                            Self::add_equal_log_sums(run, base, cells, levels, terms)
+                        }
                         (Form::LogSum { base }, 1) => {
                             Self::add_log_sums(run, 1, base, bound, cells, levels, terms)
                         }
@@ -181,7 +188,7 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
                 }
                 levels.chain_through_exp();
             } else {
-                for run in &chunk.runs {
+                for run in chunk.runs() {
                     Self::add_without_overflow(
                         run,
                         tables.form,
@@ -222,10 +229,10 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
 
 impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
     #[inline(always)]
-    fn add_exposures(run: &Run, cells: &mut Table<L>, levels: &mut Table<L>, terms: &mut Terms<L>) {
+    fn add_exposures(run: Run, cells: &mut Table<L>, levels: &mut Table<L>, terms: &mut Terms<L>) {
         let cell = run.cells[0] as usize;
         let (rate, mut exposure) = (cells.value[cell], [0.0; L]);
-        for (&level, &seconds) in run.levels.iter().zip(&run.exposure) {
+        for (&level, &seconds) in run.levels.iter().zip(run.exposure) {
             add_product(&mut exposure, levels.value[usize::from(level)], [seconds; L]);
             if GRADIENT {
                 add_product(&mut levels.adjoint[usize::from(level)], rate, [seconds; L]);
@@ -237,9 +244,28 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
         }
     }
 
+    /// A run of single rows at the one level that there is.
+    #[inline(always)]
+    fn add_equal_log_sums(
+        run: Run,
+        base: f64,
+        cells: &mut Table<L>,
+        levels: &mut Table<L>,
+        terms: &mut Terms<L>,
+    ) {
+        let (cell, count) = (run.cells[0] as usize, [run.levels.len() as f64; L]);
+        let total = mul(cells.value[cell], levels.value[0]).map(|odds| base + odds);
+        add_product(&mut terms.sum, total.map(f64::ln), count);
+        if GRADIENT {
+            let slope = zip(count, total, |count, total| count / total);
+            add_product(&mut cells.adjoint[cell], slope, levels.value[0]);
+            add_product(&mut levels.adjoint[0], slope, cells.value[cell]);
+        }
+    }
+
     #[inline(always)]
     fn add_log_sums(
-        run: &Run,
+        run: Run,
         width: usize,
         base: f64,
         bound: f64,
@@ -254,22 +280,22 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
         for (value, &cell) in values.iter_mut().zip(&run.cells[..width]) {
             *value = cells.value[cell as usize];
         }
-        let (cell_values, level_values) = (&values[..width], &*levels.value);
+        let level_values = &*levels.value;
+        let level_adjoints = &mut levels.adjoint[..if GRADIENT { level_values.len() } else { 0 }];
         for stretch in run.levels.chunks(safe_factors * width) {
             let mut product = [1.0; L];
             for observation in stretch.chunks_exact(width) {
-                let mut total = [base; L];
-                for (&cell, &level) in cell_values.iter().zip(observation) {
-                    add_product(&mut total, cell, level_values[usize::from(level)]);
+                let (mut total, mut indices) = ([base; L], [0; MAX_ON_PITCH]);
+                for row in 0..width {
+                    indices[row] = usize::from(observation[row]);
+                    add_product(&mut total, values[row], level_values[indices[row]]);
                 }
                 product = mul(product, total);
                 if GRADIENT {
                     let slope = zip([1.0; L], total, |one, total| one / total);
-                    for ((adjoint, &cell), &level) in
-                        adjoints[..width].iter_mut().zip(cell_values).zip(observation)
-                    {
-                        add_product(adjoint, slope, level_values[usize::from(level)]);
-                        add_product(&mut levels.adjoint[usize::from(level)], slope, cell);
+                    for row in 0..width {
+                        add_product(&mut adjoints[row], slope, level_values[indices[row]]);
+                        add_product(&mut level_adjoints[indices[row]], slope, values[row]);
                     }
                 }
             }
@@ -282,7 +308,7 @@ impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
 
     /// The same terms from tables of predictors, not of their exps, for points far out in the tails.
     fn add_without_overflow(
-        run: &Run,
+        run: Run,
         form: Form,
         cells: &mut Table<L>,
         levels: &mut Table<L>,

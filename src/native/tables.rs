@@ -50,17 +50,23 @@ pub struct Chunk {
     pub levels: usize,
     /// Level by level, its value in each column.
     pub level_values: Vec<f64>,
-    pub runs: Vec<Run>,
+    /// The runs lie end to end in the next three, which is how they are read.
+    run_cells: Vec<u32>,
+    run_levels: Vec<u16>,
+    exposure: Vec<f64>,
+    /// Each run's number of cells and of levels.
+    sizes: Vec<(usize, usize)>,
 }
 
 /// Observations whose rows have the same cells.
-pub struct Run {
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
     /// One cell for each of an observation's rows.
-    pub cells: Vec<u32>,
+    pub cells: &'a [u32],
     /// Observation by observation, each row's level.
-    pub levels: Vec<u16>,
+    pub levels: &'a [u16],
     /// For [`Form::Exposure`], each observation's time.
-    pub exposure: Vec<f64>,
+    pub exposure: &'a [f64],
 }
 
 impl Tables {
@@ -95,7 +101,7 @@ impl Tables {
 
         let levels = level_columns.iter().map(|&j| columns[j]).collect();
         let mut numbering = LevelNumbering::new(design.response.rows(), levels);
-        let (mut runs, mut cell_numbers) = (Vec::new(), FxHashMap::default());
+        let (mut chunk, mut cell_numbers) = (Chunk::default(), FxHashMap::default());
         for group in groups {
             let number = |row| {
                 let cell = cell(design, &cell_columns, row);
@@ -106,39 +112,60 @@ impl Tables {
                 })
             };
             let cells: Vec<u32> = design.response.rows_of(group[0]).map(number).collect();
-            let new_run = || Run { cells: cells.clone(), levels: Vec::new(), exposure: Vec::new() };
-            let mut run = new_run();
+            chunk.start_run(&cells);
             for observation in group {
                 if numbering.examples.len() + cells.len() > MAX_LEVELS {
-                    runs.push(std::mem::replace(&mut run, new_run()));
-                    tables.chunks.push(numbering.finish_chunk(std::mem::take(&mut runs)));
+                    tables.chunks.push(numbering.finish(std::mem::take(&mut chunk)));
+                    chunk.start_run(&cells);
                 }
-                let levels = design.response.rows_of(observation).map(|row| numbering.level(row));
-                match &design.response {
-                    Response::Duration { seconds, .. } => {
-                        let exposure = if log_times.is_some() { 1.0 } else { seconds[observation] };
-                        levels.for_each(|level| run.add_exposure(level, exposure))
-                    }
-                    _ => run.levels.extend(levels),
+                let exposure = match &design.response {
+                    Response::Duration { .. } if log_times.is_some() => Some(1.0),
+                    Response::Duration { seconds, .. } => Some(seconds[observation]),
+                    _ => None,
+                };
+                for row in design.response.rows_of(observation) {
+                    chunk.add_row(numbering.level(row), exposure);
                 }
             }
-            runs.push(run);
         }
-        tables.chunks.push(numbering.finish_chunk(runs));
+        tables.chunks.push(numbering.finish(chunk));
         tables
     }
 }
 
-impl Run {
+impl Chunk {
+    fn start_run(&mut self, cells: &[u32]) {
+        self.run_cells.extend(cells);
+        self.sizes.push((cells.len(), 0));
+    }
+
     /// Times at one level add up, which leaves one entry for a cell with no other columns.
-    fn add_exposure(&mut self, level: u16, seconds: f64) {
-        match self.exposure.last_mut() {
-            Some(total) if self.levels.last() == Some(&level) => *total += seconds,
+    fn add_row(&mut self, level: u16, exposure: Option<f64>) {
+        let (_, rows) = self.sizes.last_mut().expect("a run has started");
+        match self.exposure.last_mut().zip(exposure) {
+            Some((total, more)) if *rows > 0 && self.run_levels.last() == Some(&level) => {
+                *total += more
+            }
             _ => {
-                self.levels.push(level);
-                self.exposure.push(seconds);
+                *rows += 1;
+                self.run_levels.push(level);
+                self.exposure.extend(exposure);
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        let (mut cell, mut row) = (0, 0);
+        self.sizes.iter().map(move |&(cells, rows)| {
+            let (own_cells, own_rows) = (cell..cell + cells, row..row + rows);
+            (cell, row) = (own_cells.end, own_rows.end);
+            Run {
+                cells: &self.run_cells[own_cells],
+                levels: &self.run_levels[own_rows.clone()],
+                exposure: self.exposure.get(own_rows).unwrap_or_default(),
+            }
+        })
     }
 }
 
@@ -174,12 +201,12 @@ impl<'a> LevelNumbering<'a> {
         })
     }
 
-    fn finish_chunk(&mut self, runs: Vec<Run>) -> Chunk {
+    fn finish(&mut self, chunk: Chunk) -> Chunk {
         let examples = std::mem::take(&mut self.examples);
         examples.iter().for_each(|&row| self.level_of_pattern[self.pattern[row] as usize] = None);
         let values =
             examples.iter().flat_map(|&row| self.columns.iter().map(move |column| column[row]));
-        Chunk { levels: examples.len(), level_values: values.collect(), runs }
+        Chunk { levels: examples.len(), level_values: values.collect(), ..chunk }
     }
 }
 

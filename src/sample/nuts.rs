@@ -1,12 +1,15 @@
 //! `nuts`: the No-U-Turn sampler of nuts-rs. The parameters are already standardised by the
-//! expansion, so a diagonal mass matrix is enough.
+//! expansion, so a diagonal mass matrix is enough, and an integrator that is exact for a standard
+//! normal takes half the steps of the leapfrog.
 
 use std::collections::HashMap;
+use std::f64::consts::FRAC_PI_2;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use nuts_rs::{
-    Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings,
+    Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, KineticEnergyKind,
+    LogpError, Settings,
 };
 use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
@@ -86,9 +89,13 @@ fn run_chain(
     let mut settings = DiagNutsSettings {
         num_tune: request.warmup as u64,
         num_draws: request.draws as u64,
+        trajectory_kind: KineticEnergyKind::ExactNormal,
         ..Default::default()
     };
-    settings.adapt_options.step_size_settings.target_accept = request.target_acceptance;
+    let steps = &mut settings.adapt_options.step_size_settings;
+    steps.target_accept = request.target_acceptance;
+    // A quarter turn already gives an independent draw, and a half turn only flips its sign.
+    steps.adapt_options.dual_average.max_step_size = FRAC_PI_2;
     let mut sampler = settings.new_chain(index as u64, CpuMath::new(Target(density)), &mut rng)?;
     sampler.set_position(start)?;
     let (mut chain, mut divergences) = (Chain::default(), 0);
