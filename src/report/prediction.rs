@@ -28,17 +28,17 @@ type Listed<'a> = (&'static str, &'a [Interval], fn(Interval) -> Cell);
 
 fn of_teams(figures: &Figures<Interval>) -> [Listed<'_>; 3] {
     [
-        ("possession", &figures.possession, |share| Cell::percent_interval(share, 1)),
-        ("spell seconds", &figures.spell_seconds, |seconds| Cell::interval(seconds, 1)),
-        ("spell passes", &figures.spell_passes, |passes| Cell::interval(passes, 2)),
+        ("Possession", &figures.possession, |share| Cell::percent_interval(share, 1)),
+        ("Spell seconds", &figures.spell_seconds, |seconds| Cell::interval(seconds, 1)),
+        ("Spell passes", &figures.spell_passes, |passes| Cell::interval(passes, 2)),
     ]
 }
 
 fn of_players(figures: &Figures<Interval>) -> [Listed<'_>; 3] {
     [
-        ("possession", &figures.share, |share| Cell::percent_interval(share, 1)),
-        ("hold seconds", &figures.hold_seconds, |seconds| Cell::interval(seconds, 2)),
-        ("keeps the ball", &figures.retention, |share| Cell::percent_interval(share, 1)),
+        ("Possession", &figures.share, |share| Cell::percent_interval(share, 1)),
+        ("Hold seconds", &figures.hold_seconds, |seconds| Cell::interval(seconds, 2)),
+        ("Keeps the ball", &figures.retention, |share| Cell::percent_interval(share, 1)),
     ]
 }
 
@@ -56,12 +56,12 @@ fn table<const N: usize>(
 }
 
 fn teams_table(prediction: &Prediction, figures: &Figures<Interval>) -> Table {
-    table(["team"], prediction.teams.iter().map(|team| [team]).collect(), of_teams(figures))
+    table(["Team"], prediction.teams.iter().map(|team| [team]).collect(), of_teams(figures))
 }
 
 fn players_table(players: &[Player], figures: &Figures<Interval>) -> Table {
     let labels = players.iter().map(|player| [&player.team, &player.position, &player.name]);
-    table(["team", "position", "player"], labels.collect(), of_players(figures))
+    table(["Team", "Position", "Player"], labels.collect(), of_players(figures))
 }
 
 pub fn prediction_text(prediction: &Prediction) -> String {
