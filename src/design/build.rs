@@ -182,7 +182,9 @@ fn drop_incomplete(
         let mut gaps = observations.iter().filter_map(|one| Some((one, lacks(reader, one)?)));
         if let Some((first, slot)) = gaps.next() {
             let (holder, count) = (first.holder(), 1 + gaps.count());
-            let mend = if count == before {
+            let mend = if reader.varies_by_candidate() && first.places().is_some() {
+                "give every player, and for `turnover` every opponent, a row in `data.locations`"
+            } else if count == before {
                 "remove it, since the data does not have it"
             } else {
                 "fill the values in, or set `model.missing = \"drop\"` to leave those observations out"

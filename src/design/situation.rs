@@ -58,10 +58,16 @@ impl<'a> Situation<'a> {
 
     /// By the user's table of locations if there is one, and otherwise by the formation.
     pub(super) fn place(&self, slot: usize) -> Option<Point> {
+        self.places().map_or(Some(self.lineup().places[slot]), |places| places[slot])
+    }
+
+    /// From the user's table of locations.
+    pub(super) fn places(&self) -> Option<&'a [Option<Point>]> {
         match self.action {
-            Action::Pass(Pass { places: Some(places), .. })
-            | Action::Turnover(Turnover { places: Some(places), .. }) => places[slot],
-            _ => Some(self.lineup().places[slot]),
+            Action::Pass(Pass { places, .. }) | Action::Turnover(Turnover { places, .. }) => {
+                places.as_deref()
+            }
+            Action::Spell(_) => None,
         }
     }
 

@@ -61,9 +61,8 @@ impl NativeModel {
         }
         for (module, (coefficients, _)) in self.modules.iter().zip(parts()) {
             row.extend(coefficients);
-            if let Some(log_shape) = row.last_mut().filter(|_| module.tables.weibull.is_some()) {
-                *log_shape = log_shape.exp();
-            }
+            let log_shape = coefficients.last().filter(|_| module.tables.weibull.is_some());
+            row.extend(log_shape.map(|log_shape| log_shape.exp()));
         }
         row.extend(
             entries
@@ -88,9 +87,11 @@ impl Constrain for NativeModel {
             names.push("effect_raw_log_prior".to_owned());
         }
         for NativeModule { module, raw, tables, .. } in &self.modules {
-            let shape = tables.weibull.as_ref().map(|_| format!("{module}_shape"));
-            let coefficients = raw.len() - shape.iter().count();
-            names.extend(vector_names(&format!("{module}_coef"), coefficients).chain(shape));
+            let coefficients = raw.len() - usize::from(tables.weibull.is_some());
+            names.extend(vector_names(&format!("{module}_coef"), coefficients));
+            if tables.weibull.is_some() {
+                names.extend([format!("{module}_log_shape"), format!("{module}_shape")]);
+            }
         }
         names.extend(matrix_names("effect_cor", correlated, correlated));
         names

@@ -1,12 +1,12 @@
 //! From a stored run and a scenario to a prediction.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::eleven::only_match;
 use super::{Eleven, Figures, Outlook, Player, Posterior, Scenario, Tie};
 use crate::config::{Changes, Config, Pooling};
 use crate::design::Module;
-use crate::fit::StoredRun;
+use crate::fit::{StoredFit, StoredRun};
 use crate::lookup::help_for_unknown;
 use crate::posterior::Interval;
 use crate::progress::Progress;
@@ -47,6 +47,15 @@ pub fn predict(
     };
     let teams = [team_of("home", &scenario.home.team)?, team_of("away", &scenario.away.team)?];
     ensure!(teams[0] != teams[1], "{} cannot play itself\nhelp: name two teams", teams[0]);
+
+    let is_used = |fit: &&StoredFit| fit.teams.iter().any(|one| teams.contains(&&*one.team));
+    if let Some(fit) = run.fits.iter().filter(is_used).find(|fit| fit.doubt.is_some()) {
+        bail!(
+            "the draws of {} cannot be trusted: {}",
+            fit.fit,
+            fit.doubt.as_deref().unwrap_or_default()
+        );
+    }
 
     let names = if run.config.model.pooling == Pooling::League {
         vec![None]

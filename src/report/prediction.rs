@@ -29,7 +29,7 @@ type Listed<'a> = (&'static str, &'a [Interval], fn(Interval) -> Cell);
 fn of_teams(figures: &Figures<Interval>) -> [Listed<'_>; 3] {
     [
         ("Possession", &figures.possession, |share| Cell::percent_interval(share, 1)),
-        ("Spell seconds", &figures.spell_seconds, |seconds| Cell::interval(seconds, 1)),
+        ("Spell seconds", &figures.spell_seconds, |seconds| Cell::interval(seconds, 2)),
         ("Spell passes", &figures.spell_passes, |passes| Cell::interval(passes, 2)),
     ]
 }
@@ -95,7 +95,7 @@ pub fn save_prediction(prediction: &Prediction, out: &OutputFolder) -> Result<()
         let rate = |i: usize, j: usize| {
             vec![Cell::number(mean[(i, j)], 4), Cell::interval(generator[i][j], 4)]
         };
-        tables.push(("generator", pairs_table(outlook, &["mean", "rate"], &[&rate])));
+        tables.push(("generator", pairs_table(outlook, &["Mean", "Rate"], &[&rate])));
         let chances: Vec<_> = (outlook.transitions.iter())
             .map(|at| {
                 |i: usize, j: usize| vec![at.seconds.into(), Cell::interval(at.chances[i][j], 4)]
@@ -103,7 +103,7 @@ pub fn save_prediction(prediction: &Prediction, out: &OutputFolder) -> Result<()
             .collect();
         let chances: Vec<&dyn Fn(usize, usize) -> Vec<Cell>> =
             chances.iter().map(|one| one as _).collect();
-        tables.push(("transitions", pairs_table(outlook, &["seconds", "probability"], &chances)));
+        tables.push(("transitions", pairs_table(outlook, &["Seconds", "Probability"], &chances)));
     }
     if let Some(WhatIfOutlook { players, differences, .. }) = &prediction.what_if {
         tables.push(("what-if-teams", teams_table(prediction, differences)));
@@ -123,7 +123,7 @@ fn pairs_table(
     layers: &[&dyn Fn(usize, usize) -> Vec<Cell>],
 ) -> Table {
     let mut table = Table::new(
-        ["from team", "from player", "to team", "to player"].iter().chain(columns).copied(),
+        ["From team", "From player", "To team", "To player"].iter().chain(columns).copied(),
     );
     let players = || outlook.players.iter().enumerate();
     for layer in layers {
@@ -141,7 +141,7 @@ fn pairs_table(
 
 fn passages_table(outlook: &Outlook) -> Table {
     let mut table =
-        Table::new(["simulated passage", "from second", "team", "position", "player", "seconds"]);
+        Table::new(["Simulated passage", "From second", "Team", "Position", "Player", "Seconds"]);
     for (passage, number) in outlook.passages.iter().zip(1usize..) {
         let mut clock = 0.0;
         for touch in passage {

@@ -1,6 +1,6 @@
 //! The user's table of where players are: averages, or snapshots through a match.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -26,9 +26,11 @@ impl Track {
     }
 }
 
+/// A match id, or `None` for every match, and a folded team and player.
+type Key = (Option<String>, String, String);
+
 pub struct Locations {
-    /// By match id, or `None` for every match, and by folded team and player.
-    tracks: HashMap<(Option<String>, String, String), Track>,
+    tracks: HashMap<Key, Track>,
     pub input: InputFile,
 }
 
@@ -83,12 +85,32 @@ impl Locations {
 
     /// The rows for this match, or else those for every match. Ids serve as well as names.
     pub fn track(&self, game: &Match, player: PlayerIndex) -> Option<&Track> {
-        let player = &game.players[player];
-        let team = &game.teams[player.side];
-        [Some(game.id.clone()), None].into_iter().find_map(|id| {
-            let names = [&player.id, &player.name].into_iter();
-            let mut pairs = names.flat_map(|name| [(&team.name, name), (&team.id, name)]);
-            pairs.find_map(|(team, name)| self.tracks.get(&(id.clone(), fold(team), fold(name))))
-        })
+        keys(game, player).find_map(|key| self.tracks.get(&key))
     }
+
+    /// A sentence on the rows that name nobody in `matches`, if there are any. They may be slips.
+    pub fn unused(&self, matches: &[Match]) -> Option<String> {
+        let players =
+            matches.iter().flat_map(|game| (0..game.players.len()).map(move |one| (game, one)));
+        let known: HashSet<Key> = players.flat_map(|(game, player)| keys(game, player)).collect();
+        let unused = self.tracks.iter().filter(|(key, _)| !known.contains(key));
+        let (id, team, player) = unused.clone().map(|(key, _)| key).min()?;
+        Some(format!(
+            "{}: {} rows name no player of the matches read, such as `{player}` of `{team}`{}",
+            self.input.path.display(),
+            unused.map(|(_, track)| track.0.len()).sum::<usize>(),
+            id.as_ref().map_or(String::new(), |id| format!(" in match `{id}`"))
+        ))
+    }
+}
+
+/// The ways to name a player, the most exact first.
+fn keys(game: &Match, player: PlayerIndex) -> impl Iterator<Item = Key> {
+    let player = &game.players[player];
+    let team = &game.teams[player.side];
+    [Some(&game.id), None].into_iter().flat_map(move |id| {
+        let names = [&player.id, &player.name].into_iter();
+        let pairs = names.flat_map(|name| [(&team.name, name), (&team.id, name)]);
+        pairs.map(move |(team, name)| (id.cloned(), fold(team), fold(name)))
+    })
 }

@@ -73,6 +73,9 @@ impl Selection {
                 ));
             }
         }
+        if let Some(unused) = self.locations.as_ref().and_then(|table| table.unused(matches)) {
+            progress.warn(&unused);
+        }
         let none_kept = all.iter().all(|rows| rows.passes.is_empty());
         let mut kept = Vec::new();
         for (rows, outings) in all.into_iter().zip(&teams) {

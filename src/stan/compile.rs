@@ -206,7 +206,8 @@ pub(super) fn run_logged(command: &mut Command, log: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The first line of a log that speaks of an error, or else its last line.
+/// The first line of a log that speaks of an error, or else its last line. stanc gives the place
+/// first, and the cause after a ruled excerpt.
 pub(super) fn cause_in(log: &str) -> String {
     let mut lines = log.lines().map(str::trim).filter(|line| !line.is_empty());
     let error = lines.clone().find(|line| {
@@ -214,5 +215,8 @@ pub(super) fn cause_in(log: &str) -> String {
             .iter()
             .any(|word| line.to_lowercase().contains(word))
     });
-    error.or_else(|| lines.next_back()).unwrap_or("it gave no reason").chars().take(400).collect()
+    let line = error.or_else(|| lines.next_back()).unwrap_or("it gave no reason");
+    let after_excerpt = log.rsplit_once("----------\n").filter(|_| line.contains("error in '"));
+    let words = after_excerpt.into_iter().flat_map(|(_, cause)| cause.split_whitespace());
+    [line].into_iter().chain(words).collect::<Vec<_>>().join(" ").chars().take(400).collect()
 }

@@ -12,7 +12,10 @@ fn two_teams_fits_give_a_prediction_and_bad_scenarios_are_explained() {
         in_project("data/sample").display()
     );
     fs::write(folder.path().join("paper.toml"), &data).unwrap();
-    fs::write(folder.path().join("all.toml"), data + WHOLE_PROCESS).unwrap();
+    fs::write(folder.path().join("all.toml"), data.clone() + WHOLE_PROCESS).unwrap();
+    let short = "sampler = { draws = 20, max_draws = 20, method = 'blocks' }\n";
+    fs::write(folder.path().join("short.toml"), data + short + WHOLE_PROCESS).unwrap();
+    assert_eq!(passflow("fit short.toml --out short").code, 3);
     assert_eq!(passflow("fit all.toml").code, 0);
     let scenario = "[home]\nteam = 'alderwick'\nformation = '4-3-3'\nplayers = { cf = 'Atwol' }\n";
     fs::write(folder.path().join("derby.toml"), scenario.replace("4-3-3", "4-4-2")).unwrap();
@@ -46,6 +49,7 @@ fn two_teams_fits_give_a_prediction_and_bad_scenarios_are_explained() {
     assert_eq!(passflow("fit paper.toml --out paper").code, 0);
     for (words, message) in [
         ("paper --home Alderwick --away Corvale", "changes = \"all\""),
+        ("short --home Alderwick --away Corvale", "cannot be trusted"),
         ("results --home Alderwick", "name it with --away"),
         ("results --home Alderwick --away Corval", "did you mean `Corvale`?"),
         ("results --home Alderwick --away Alderwick", "cannot play itself"),

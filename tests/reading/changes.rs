@@ -160,7 +160,11 @@ fn distances_come_from_the_latest_locations_and_else_from_the_formation() {
         |locations: &str| first_module(&[("table.csv", &table), ("at.csv", locations)], &settings);
     assert_eq!(of_choices(&with(&locations).unwrap()), [5.0, 5.0, 2.5, 2.5]);
     let lacking = refusal(with(&locations.replace("a.SS", "a.nobody")));
-    assert!(lacking.contains("first for A.SS in minute 1"), "{lacking}");
+    assert!(
+        lacking.contains("first for A.SS in minute 1")
+            && lacking.contains("a row in `data.locations`"),
+        "{lacking}"
+    );
     let off = refusal(with(&locations.replace("13;24", "130;24")));
     assert!(off.contains("line 13: (130, 24) is off the pitch"), "{off}");
 }

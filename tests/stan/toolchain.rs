@@ -152,7 +152,7 @@ fn a_disagreement_is_exit_code_3() {
         .unwrap()
         .stan_program()
         .unwrap();
-    let wrong = program.replace("exp(log_rate))", "exp(log_rate)) - 0.2 * holding_raw[1]");
+    let wrong = program.replace("\nmodel {", "\nmodel {\n  target += -0.2 * holding_raw[1];");
     let (cache, own_cache) = (passflow::stan::cache_folder().unwrap(), folder.path().join("cache"));
     for build in [passflow::stan::Compiler::library, passflow::stan::Compiler::executable] {
         let place =
