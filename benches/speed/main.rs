@@ -18,6 +18,10 @@ use passflow::stan::{CmdStan, Compiler, Flags};
 
 use contest::{Contest, Peer, Program};
 
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const LOW_RANK: [Peer; 2] =
     [Peer("nutpie", "low-rank", 300, 1000), Peer("nutpie", "low-rank", 800, 1000)];
 const DIAGONAL: Peer = Peer("nutpie", "diagonal", 300, 1000);
@@ -31,7 +35,7 @@ enum Case {
     Cmdstan,
     /// 1,000 passes
     Small,
-    /// 160,000 passes, which takes about twenty minutes
+    /// 160,000 passes, which takes about ten minutes
     Large,
     /// Continuous covariates in every module
     Continuous,
