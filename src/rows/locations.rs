@@ -96,7 +96,7 @@ impl Locations {
         let unused = self.tracks.iter().filter(|(key, _)| !known.contains(key));
         let (id, team, player) = unused.clone().map(|(key, _)| key).min()?;
         Some(format!(
-            "{}: {} rows name no player of the matches read, such as `{player}` of `{team}`{}",
+            "{} has rows that name no player of the matches read: {}, such as `{player}` of `{team}`{}",
             self.input.path.display(),
             unused.map(|(_, track)| track.0.len()).sum::<usize>(),
             id.as_ref().map_or(String::new(), |id| format!(" in match `{id}`"))
