@@ -128,7 +128,9 @@ impl<'a> Builder<'a> {
         let holds = clock::holds(&game.events, self.rules);
         let timed = holds.iter().filter(|hold| hold.seconds > 0.0 || !hold.censored);
         self.rows.spells.extend(timed.filter_map(|hold| {
-            let holder = at.holder(hold.event, hold.player, hold.place)?;
+            // Wyscout gives no place for some passes to the keeper, nor for what he does next.
+            let place = hold.place.or_else(|| at.place(hold.event, hold.player));
+            let holder = at.holder(hold.event, hold.player, place)?;
             let is_change = self.rules.changes == Changes::All && failures::hands_over(game, hold);
             Some(Spell { holder, seconds: hold.seconds, censored: hold.censored && !is_change })
         }));

@@ -168,3 +168,18 @@ fn distances_come_from_the_latest_locations_and_else_from_the_formation() {
     let off = refusal(with(&locations.replace("13;24", "130;24")));
     assert!(off.contains("line 13: (130, 24) is off the pitch"), "{off}");
 }
+
+#[test]
+#[ignore = "needs real data in PASSFLOW_TEST_DATA"]
+fn the_recommended_spec_has_every_value_for_every_real_team() {
+    let spec = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/recommended.toml");
+    let mut config = Config::read(spec.as_ref()).unwrap();
+    config.data.path = vec![real_data("serie-a-2017-18")];
+    config.data.formation = Some("any".to_owned());
+    let teams = Dataset::read(&config, &Progress::default()).unwrap().teams;
+    assert_eq!(teams.len(), 20);
+    for rows in teams {
+        let design = Design::new(&rows, &config.model, config.priors).unwrap();
+        assert_eq!(design.modules[0].response.observations(), rows.spells.len());
+    }
+}
