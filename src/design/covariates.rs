@@ -92,8 +92,9 @@ pub static CATALOGUE: [Covariate; 27] = [
         |at| Some(at.holder().moment.place?.x)),
     number("width", Scope::Moment, "metres", "How far from the middle of the pitch's width it starts",
         |at| Some((at.holder().moment.place?.y - PITCH_WIDTH_M / 2.0).abs())),
-    number("length", Scope::Pass, "metres", "The pass's length",
-        |at| at.pass().map(|pass| pass.start.distance(pass.end))),
+    // No provider's grid is much finer than 10 cm, and passes of equal length share their arithmetic.
+    number("length", Scope::Pass, "metres", "The pass's length, to the nearest 10 cm",
+        |at| at.pass().map(|pass| (10.0 * pass.start.distance(pass.end)).round() / 10.0)),
     number("forward", Scope::Pass, FLAG, "It ends nearer the opponents' goal line than it starts",
         |at| at.pass().map(|pass| (pass.end.x > pass.start.x).into())),
     number("start_half", Scope::Pass, FLAG, "It starts in the opponents' half",

@@ -8,8 +8,10 @@
 use std::borrow::Cow;
 use std::f64::consts::TAU;
 
-use faer::linalg::{matmul::matmul, solvers::Llt};
-use faer::{Accum, Col, ColRef, Mat, Par, Side};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Col, ColRef, Mat, Par};
 
 /// The normal approximation to z, given the covariance.
 pub struct Conditional<'a> {
@@ -18,8 +20,8 @@ pub struct Conditional<'a> {
     /// Λ
     chol: Mat<f64>,
     units: usize,
-    /// C
-    root: Llt<f64>,
+    /// C, in the lower triangle.
+    root: Mat<f64>,
     /// C⁻¹Λ′b
     pull: Col<f64>,
 }
@@ -47,13 +49,13 @@ impl<'a> Conditional<'a> {
                 }
             }
         }
-        let root = precision.llt(Side::Lower).ok()?;
-        root.L().solve_lower_triangular_in_place(pull.as_mut());
+        let root = cholesky(precision)?;
+        root.solve_lower_triangular_in_place(pull.as_mut());
         Some(Self { evidence, chol: chol.clone(), units, root, pull })
     }
 
     fn log_root_determinant(&self) -> f64 {
-        let diagonal: Vec<f64> = self.root.L().diagonal().column_vector().iter().copied().collect();
+        let diagonal: Vec<f64> = self.root.diagonal().column_vector().iter().copied().collect();
         diagonal.chunks(8).map(|few| few.iter().product::<f64>().ln()).sum()
     }
 
@@ -64,7 +66,7 @@ impl<'a> Conditional<'a> {
 
     /// C′⁻¹x
     fn unwhiten(&self, mut x: Col<f64>) -> Col<f64> {
-        self.root.L().transpose().solve_upper_triangular_in_place(x.as_mut());
+        self.root.transpose().solve_upper_triangular_in_place(x.as_mut());
         x
     }
 
@@ -95,7 +97,7 @@ impl<'a> Conditional<'a> {
                 .sum::<f64>()
                 - z[i]
         });
-        self.root.L().solve_lower_triangular_in_place(by_raw.as_mut());
+        self.root.solve_lower_triangular_in_place(by_raw.as_mut());
         let (by_pull, mean) = (self.unwhiten(by_raw.clone()), self.unwhiten(self.pull.clone()));
 
         // Through the Cholesky factor (Murray 2016): C′⁻¹·Φ·C⁻¹, where Φ is the lower triangle of
@@ -106,8 +108,8 @@ impl<'a> Conditional<'a> {
             column.iter_mut().zip(&raw[j..]).for_each(|(entry, raw)| *entry = raw * by_raw[j]);
             column[0] = (column[0] + 1.0) / 2.0;
         }
-        self.root.L().transpose().solve_upper_triangular_in_place(descent.as_mut());
-        self.root.L().transpose().solve_upper_triangular_in_place(descent.as_mut().transpose_mut());
+        self.root.transpose().solve_upper_triangular_in_place(descent.as_mut());
+        self.root.transpose().solve_upper_triangular_in_place(descent.as_mut().transpose_mut());
         matmul(
             &mut descent,
             Accum::Add,
@@ -136,6 +138,16 @@ impl<'a> Conditional<'a> {
         }
         Derivatives { by_raw, by_chol, by_pull }
     }
+}
+
+/// In place, as copies would take as long as the factor does.
+fn cholesky(mut matrix: Mat<f64>) -> Option<Mat<f64>> {
+    let scratch = cholesky_in_place_scratch::<f64>(matrix.nrows(), Par::Seq, Default::default());
+    let mut buffer = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut buffer);
+    cholesky_in_place(matrix.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+        .ok()?;
+    Some(matrix)
 }
 
 pub struct Derivatives {
