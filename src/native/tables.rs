@@ -183,8 +183,7 @@ impl<'a> LevelNumbering<'a> {
     fn new(rows: usize, columns: Vec<&'a Values>) -> Self {
         let mut pattern = Partition::whole(rows);
         for values in &columns {
-            pattern =
-                pattern.split(usize::MAX, |row| values[row].to_bits()).expect("there is no limit");
+            pattern = pattern.split(usize::MAX, |row| key(values[row])).expect("there is no limit");
         }
         Self {
             columns,
@@ -208,6 +207,11 @@ impl<'a> LevelNumbering<'a> {
             examples.iter().flat_map(|&row| self.columns.iter().map(move |column| column[row]));
         Chunk { levels: examples.len(), level_values: values.collect(), ..chunk }
     }
+}
+
+/// Round numbers differ only in their high bits, which the hash spreads poorly.
+fn key(number: f64) -> u64 {
+    number.to_bits().swap_bytes()
 }
 
 struct Partition {
@@ -257,7 +261,7 @@ fn group_observations(design: &ModuleDesign) -> (Vec<Vec<usize>>, Vec<usize>) {
                 groups.split(limit, |observation| &codes[response.rows_of(observation)])
             }
             Values::Numbers(numbers) => Partition::whole(response.rows())
-                .split(MAX_CELL_VALUES, |row| numbers[row].to_bits())
+                .split(MAX_CELL_VALUES, |row| key(numbers[row]))
                 .and_then(|values| {
                     groups
                         .split(limit, |observation| &values.part_of[response.rows_of(observation)])
