@@ -38,7 +38,8 @@ fn both_samplers_give_uniform_ranks() {
 
 #[test]
 fn a_league_with_four_modules_is_recovered_with_nominal_coverage() {
-    const LEAGUES: usize = 50;
+    // Fifteen ranks to a bin: with five, the χ² law understates how often small p-values arise.
+    const LEAGUES: usize = 150;
     let request = Request { chains: 1, warmup: 150, ..request(Method::Nuts, 120) };
     let sampler = |model: &Model, request: &Request| Ok(sample_on(&model.native, model, request));
     let (design, bar) = (calibration_league(3, 200).unwrap(), indicatif::ProgressBar::hidden());

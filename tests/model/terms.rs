@@ -36,6 +36,7 @@ fn transforms_and_products_have_their_values() {
     let lengths: Vec<f64> = passes
         .iter()
         .map(|pass| (pass.end.x - pass.start.x).hypot(pass.end.y - pass.start.y))
+        .map(|metres| format!("{metres:.1}").parse().unwrap())
         .collect();
     let z_score = |f: fn(f64) -> f64, row: usize| {
         let mean = lengths.iter().map(|&x| f(x)).sum::<f64>() / 300.0;
