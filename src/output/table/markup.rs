@@ -22,8 +22,8 @@ impl Table {
         text
     }
 
-    /// A `tabular` environment that needs no package.
-    pub fn to_latex(&self) -> String {
+    /// A `longtable`, which runs on over pages and repeats its head. The caption brings its own number.
+    pub fn to_latex(&self, caption: &str) -> String {
         let line = |cells: Vec<String>| format!("{} \\\\\n", cells.join(" & "));
         let cell = |cell: &Cell| {
             let text = latex(&cell.to_string());
@@ -32,7 +32,9 @@ impl Table {
         };
         let alignment: String =
             self.numeric_columns().iter().map(|&numeric| if numeric { 'r' } else { 'l' }).collect();
-        let mut text = format!("\\begin{{tabular}}{{{alignment}}}\n\\hline\n");
+        let mut text = format!("\\begin{{longtable}}{{{alignment}}}\n");
+        text += &line(vec![format!("\\caption*{{{}}}", latex(caption))]);
+        text += "\\hline\n";
         if !self.upper_header.is_empty() {
             let spans = self
                 .upper_header
@@ -41,7 +43,7 @@ impl Table {
             text += &line(spans.collect());
         }
         text += &line(self.header.iter().map(|name| latex(name)).collect());
-        text += "\\hline\n";
+        text += "\\hline\n\\endhead\n";
         text.extend(self.rows.iter().map(|row| match row {
             Row::Group(title) => line(vec![format!(
                 "\\multicolumn{{{}}}{{l}}{{\\textit{{{}}}}}",
@@ -50,7 +52,7 @@ impl Table {
             )]),
             Row::Cells(cells) => line(cells.iter().map(cell).collect()),
         }));
-        text + "\\hline\n\\end{tabular}\n"
+        text + "\\hline\n\\end{longtable}\n"
     }
 }
 

@@ -226,17 +226,19 @@ mod tests {
 | \[y\] |  |  |
 ";
         assert_eq!(table().to_markdown(), markdown);
-        let latex = r"\begin{tabular}{lrr}
+        let latex = r"\begin{longtable}{lrr}
+\caption*{95\% intervals} \\
 \hline
 \multicolumn{1}{c}{} & \multicolumn{2}{c}{=A\&B} \\
 Player & n & Rate \\
 \hline
+\endhead
 \multicolumn{3}{l}{\textit{50\% up}} \\
 =x\textbar{}\textless{}b\textgreater{}\_\textbackslash{}  & 1,200 & \textbf{0.12 (0.00 to 0.50)} \\
 {[}y{]} &  &  \\
 \hline
-\end{tabular}
+\end{longtable}
 ";
-        assert_eq!(table().to_latex(), latex);
+        assert_eq!(table().to_latex("95% intervals"), latex);
     }
 }

@@ -23,10 +23,20 @@ use crate::rows::Clock;
 /// The order of the paper's tables.
 const MODULE_ORDER: [&str; 5] = ["success", "receiver", "turnover", "holding", "effects"];
 
+/// Four teams side by side need a wide page.
+const LATEX_START: &str = r"\documentclass{article}
+\usepackage[a4paper,landscape,margin=15mm]{geometry}
+\usepackage{iftex,longtable}
+\ifPDFTeX\usepackage[T1]{fontenc}\fi
+\setlength{\LTcapwidth}{0.8\textwidth}
+\begin{document}
+\scriptsize
+";
+
 /// A table that is saved in every format.
 struct Exhibit {
     stem: String,
-    /// It holds no user's text, and no markup but `%`.
+    /// It holds no user's text, and no Markdown.
     caption: String,
     table: Table,
 }
@@ -46,14 +56,13 @@ fn save_exhibits(preface: Option<&str>, exhibits: &[&Exhibit], out: &OutputFolde
     for Exhibit { stem, caption, table } in exhibits {
         out.write(&format!("tables/{stem}.csv"), &table.to_csv()?)?;
         markdown.push(format!("{caption}\n\n{}", table.to_markdown()));
-        latex.push(format!(
-            "\\begin{{table}}\n\\centering\\scriptsize\n\\caption{{{}}}\n{}\\end{{table}}\n\\clearpage\n",
-            caption.replace('%', "\\%"),
-            table.to_latex()
-        ));
+        latex.push(table.to_latex(caption) + "\\clearpage\n");
     }
     out.write("tables.md", markdown.join("\n").as_bytes())?;
-    out.write("tables.tex", latex.join("\n").as_bytes())
+    out.write(
+        "tables.tex",
+        format!("{LATEX_START}{}\\end{{document}}\n", latex.join("\n")).as_bytes(),
+    )
 }
 
 fn warn_of(page: &mut Page, doubts: Vec<String>) {
