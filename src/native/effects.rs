@@ -140,7 +140,7 @@ impl<'a> Conditional<'a> {
     }
 }
 
-/// In place, as copies would take as long as the factor does.
+/// In place, which spares the copy that `Mat::llt` makes: this runs several times a draw.
 fn cholesky(mut matrix: Mat<f64>) -> Option<Mat<f64>> {
     let scratch = cholesky_in_place_scratch::<f64>(matrix.nrows(), Par::Seq, Default::default());
     let mut buffer = MemBuffer::new(scratch);

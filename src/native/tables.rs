@@ -105,7 +105,7 @@ impl Tables {
         for group in groups {
             let number = |row| {
                 let cell = cell(design, &cell_columns, row);
-                let key: Vec<_> = cell.iter().map(|&(i, x)| (i, x.to_bits())).collect();
+                let key: Vec<_> = cell.iter().map(|&(i, x)| (i, hashable(x))).collect();
                 *cell_numbers.entry(key).or_insert_with(|| {
                     tables.cells.push(cell);
                     tables.cells.len() as u32 - 1
@@ -183,7 +183,8 @@ impl<'a> LevelNumbering<'a> {
     fn new(rows: usize, columns: Vec<&'a Values>) -> Self {
         let mut pattern = Partition::whole(rows);
         for values in &columns {
-            pattern = pattern.split(usize::MAX, |row| key(values[row])).expect("there is no limit");
+            pattern =
+                pattern.split(usize::MAX, |row| hashable(values[row])).expect("there is no limit");
         }
         Self {
             columns,
@@ -210,7 +211,7 @@ impl<'a> LevelNumbering<'a> {
 }
 
 /// Round numbers differ only in their high bits, which the hash spreads poorly.
-fn key(number: f64) -> u64 {
+fn hashable(number: f64) -> u64 {
     number.to_bits().swap_bytes()
 }
 
@@ -261,7 +262,7 @@ fn group_observations(design: &ModuleDesign) -> (Vec<Vec<usize>>, Vec<usize>) {
                 groups.split(limit, |observation| &codes[response.rows_of(observation)])
             }
             Values::Numbers(numbers) => Partition::whole(response.rows())
-                .split(MAX_CELL_VALUES, |row| key(numbers[row]))
+                .split(MAX_CELL_VALUES, |row| hashable(numbers[row]))
                 .and_then(|values| {
                     groups
                         .split(limit, |observation| &values.part_of[response.rows_of(observation)])
