@@ -14,8 +14,14 @@ static SCRATCH_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 pub fn tidy_up() {
     std::mem::forget(GATE.write());
     for folder in SCRATCH_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
-        let _ = std::fs::remove_dir_all(folder);
+        remove_while_in_use(&folder);
     }
+}
+
+/// Chains that are just starting add their files meanwhile. Once the folder has gone, they cannot.
+fn remove_while_in_use(folder: &Path) {
+    let has_grown = |cause: io::Error| cause.kind() == io::ErrorKind::DirectoryNotEmpty;
+    while std::fs::remove_dir_all(folder).is_err_and(has_grown) {}
 }
 
 /// Runs a short step that [`tidy_up`] waits for. Such steps must not nest.
@@ -103,5 +109,26 @@ impl Drop for Watchdog {
     fn drop(&mut self) {
         // Waiting closes the pipe first.
         let _ = self.0.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_goes_although_files_are_being_added_to_it() {
+        for _ in 0..50 {
+            let folder = tempfile::tempdir().unwrap();
+            let file = |number: usize| folder.path().join(number.to_string());
+            std::thread::scope(|scope| {
+                scope.spawn(|| (0..500).try_for_each(|number| std::fs::write(file(number), "")));
+                while !file(20).exists() {
+                    std::thread::yield_now();
+                }
+                remove_while_in_use(folder.path());
+            });
+            assert!(!folder.path().exists());
+        }
     }
 }
