@@ -5,7 +5,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
@@ -156,8 +156,9 @@ impl Compiler {
 
     fn make(&self, step: &str) -> Result<Command> {
         let mut make = self.cmdstan.make()?;
-        make.args(["--silent", "--file=makefile", "--file=-", step, "STAN_THREADS=true"]);
-        make.env("EXTRA_CXXFLAGS", &self.flags.cxx).stdin(File::open(&self.makefile)?);
+        make.args(["--silent", "--file=makefile", "--file"]).arg(&self.makefile);
+        make.args([step, "STAN_THREADS=true"]);
+        make.env("EXTRA_CXXFLAGS", &self.flags.cxx).stdin(Stdio::null());
         Ok(make)
     }
 }
