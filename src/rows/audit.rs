@@ -60,6 +60,8 @@ pub struct Audit {
     pub matches: usize,
     #[serde(flatten)]
     pub counts: PassCounts,
+    /// Spells that no event locates, which take their player's location.
+    pub inferred_spell_places: usize,
     /// Balls lost by other means than a pass, where all changes count.
     pub other_losses: usize,
     /// The opponents' failures that the team won in play, if it has rows of them.
@@ -118,6 +120,7 @@ impl fmt::Display for Audit {
                 (counts.inferred_outcome, "outcomes"),
                 (counts.inferred_air, "heights"),
                 (counts.inferred_end, "end points"),
+                (self.inferred_spell_places, "places of spells"),
             ],
         )
     }

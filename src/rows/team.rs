@@ -131,6 +131,7 @@ impl<'a> Builder<'a> {
             // Wyscout gives no place for some passes to the keeper, nor for what he does next.
             let place = hold.place.or_else(|| at.place(hold.event, hold.player));
             let holder = at.holder(hold.event, hold.player, place)?;
+            self.rows.audit.inferred_spell_places += usize::from(place != hold.place);
             let is_change = self.rules.changes == Changes::All && failures::hands_over(game, hold);
             Some(Spell { holder, seconds: hold.seconds, censored: hold.censored && !is_change })
         }));

@@ -224,6 +224,16 @@ fn a_blocked_pass_ends_at_the_next_touch_or_three_metres_towards_goal() {
 }
 
 #[test]
+fn a_spell_that_no_event_locates_takes_its_slots_place_and_is_counted() {
+    let back_pass = "1,1,1,A,A.RB,pass,true,A.GK,,,,30,60,,\n1,1,4,A,A.GK,clearance,,,,,,,,,\n";
+    let rows = &load(&(game(1, "1 40 B.GK pass false") + back_pass), Clock::InPlay)[0];
+    let keeper = rows.spells.iter().find(|spell| position(rows, spell.holder) == "GK").unwrap();
+    assert_eq!(keeper.holder.moment.place, Some(Point { x: 5.0, y: 34.0 }));
+    assert_eq!(rows.audit.inferred_spell_places, 1);
+    assert!(rows.audit.to_string().ends_with("1 places of spells"), "{}", rows.audit);
+}
+
+#[test]
 fn a_users_graph_replaces_the_reconstruction() {
     let positions: Vec<String> = FOUR_FOUR_TWO.split(' ').map(str::to_owned).collect();
     let chain: Vec<[String; 2]> =

@@ -94,7 +94,8 @@ fn audit(page: &mut Page, record: &FitRecord) {
         ]);
     }
     let audits = || record.teams.iter().map(|team| &team.audit);
-    let others: [(&str, usize); 3] = [
+    let others: [(&str, usize); 4] = [
+        ("inferred: places of spells", audits().map(|audit| audit.inferred_spell_places).sum()),
         ("other losses of the ball", audits().map(|audit| audit.other_losses).sum()),
         ("opponents' failures won in play", audits().map(|audit| audit.turnovers).sum()),
         ("opponents' other failures", audits().map(|audit| audit.turnovers_not_won_in_play).sum()),
