@@ -7,10 +7,7 @@ use rayon::prelude::*;
 
 use crate::design::{Design, Origin, Parameters};
 use crate::lanes::log_sum_exp;
-use crate::posterior::smooth_log_weights;
-
-/// Above this Pareto shape an observation's estimate is unreliable (Vehtari, Gelman and Gabry 2017).
-pub const MAX_PARETO_K: f64 = 0.7;
+use crate::posterior::{pareto_k_limit, smooth_log_weights};
 
 /// One observation's leave-one-out log predictive density, by Pareto smoothed importance sampling.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +34,7 @@ pub struct Scores {
     pub observations: usize,
     pub elpd: f64,
     pub largest_k: Option<f64>,
-    /// Observations whose Pareto shape is above 0.7.
+    /// Observations whose Pareto shape is above the limit for the number of draws.
     pub unreliable: usize,
 }
 
@@ -80,6 +77,7 @@ fn score(
     is_wanted: &(dyn Fn(usize) -> bool + Sync),
     estimate: impl Fn(&[f64]) -> Loo + Sync,
 ) -> Vec<Vec<Scores>> {
+    let k_limit = pareto_k_limit(draws.len());
     let of_outing = |outing: usize| -> Vec<Scores> {
         let part = design.subset(|origin| origin.outing as usize == outing);
         let of_module = |module: usize| {
@@ -94,7 +92,7 @@ fn score(
                 scores.elpd += loo.elpd;
                 scores.largest_k =
                     scores.largest_k.into_iter().chain(loo.pareto_k).reduce(f64::max);
-                scores.unreliable += usize::from(loo.pareto_k.is_some_and(|k| k > MAX_PARETO_K));
+                scores.unreliable += usize::from(loo.pareto_k.is_some_and(|k| k > k_limit));
             }
             scores
         };

@@ -19,12 +19,10 @@ pub struct Convergence {
 impl Convergence {
     pub fn of(chains: &[Vec<f64>]) -> Self {
         let halves = split_chains(chains);
-        let is_usable = |half: &Vec<f64>| {
-            half.len() >= 4
-                && half.iter().all(|x| x.is_finite())
-                && half.iter().any(|&x| x != half[0])
-        };
-        if halves.is_empty() || !halves.iter().all(is_usable) {
+        let is_usable = |half: &Vec<f64>| half.len() >= 4 && half.iter().all(|x| x.is_finite());
+        // As in R's `posterior`, draws are constant only if all chains together are.
+        let varies = || halves.iter().flatten().any(|&x| x != halves[0][0]);
+        if !halves.iter().all(is_usable) || !varies() {
             return Self::default();
         }
         let mapped = |f: &dyn Fn(f64) -> f64| -> Vec<Vec<f64>> {

@@ -9,6 +9,11 @@ pub fn pareto_shape(mut weights: Vec<f64>) -> Option<f64> {
     Some(Pareto::fit(tail)?.shape)
 }
 
+/// The largest k at which this many draws give a reliable estimate: min(1 − 1/log₁₀ S, 0.7).
+pub fn pareto_k_limit(draws: usize) -> f64 {
+    (1.0 - (draws as f64).log10().recip()).min(0.7)
+}
+
 /// Replaces the largest weights by the quantiles of their Pareto fit, scales all to sum to 1, and
 /// gives k. Where no tail can be fitted, as among equal weights or under 25, they are only scaled.
 pub fn smooth_log_weights(log_weights: &mut [f64]) -> Option<f64> {
@@ -98,6 +103,12 @@ fn shape_given(theta: f64, values: &[f64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn fewer_draws_bear_a_lighter_tail() {
+        let limits = [100, 1000, 10_000].map(pareto_k_limit);
+        assert!(limits[0] == 0.5 && (limits[1] - 2.0 / 3.0).abs() < 1e-15 && limits[2] == 0.7);
+    }
 
     #[test]
     fn recovers_the_shape_from_exact_pareto_quantiles() {

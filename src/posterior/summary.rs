@@ -42,7 +42,7 @@ pub struct Summary {
     pub estimates: Vec<Estimate>,
 }
 
-/// The worst diagnostics over all quantities. A chain that never moved counts as the worst possible.
+/// The worst diagnostics over all quantities. One that is undefined counts as the worst possible.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Worst {
     pub rhat: f64,

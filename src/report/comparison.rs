@@ -10,7 +10,7 @@ const CLEAR: f64 = 2.0;
 
 /// The rankings of the only fit, or over all teams.
 pub fn comparison_text(comparison: &Comparison) -> String {
-    let header = ["", "elpd", "difference", "SE", "per 1,000", "largest k", "k > 0.7", ""];
+    let header = ["", "elpd", "difference", "SE", "per 1,000", "largest k", "k too high", ""];
     let (mut table, rankings) = (Table::new(header), &comparison.rankings);
     let Some(first) = rankings.first() else { return String::new() };
     for ranking in rankings.iter().filter(|ranking| ranking.fit == first.fit) {
@@ -59,7 +59,7 @@ pub fn comparison_csv(comparison: &Comparison) -> Result<Vec<u8>> {
         "observations",
         "matches",
         "largest_k",
-        "k_above_0.7",
+        "k_too_high",
     ]);
     for ranking in &comparison.rankings {
         for (rank, place) in ranking.ranks.iter().zip(1usize..) {

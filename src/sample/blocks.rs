@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::proposal::{Candidate, Proposal};
 use super::{Chain, Density, Health, Request, Run, random_stream};
 use crate::config::Method;
-use crate::posterior::pareto_shape;
+use crate::posterior::{pareto_k_limit, pareto_shape};
 
 const BATCH: usize = 32;
 /// The chain starts at a proposal, and has all but surely forgotten it after this many moves.
@@ -176,14 +176,14 @@ pub(super) fn run(
     let weights: Vec<f64> =
         log_weights().map(|log_weight| (log_weight - top).exp().max(0.0)).collect();
     let largest_over_mean = weights.len() as f64 / weights.iter().sum::<f64>();
+    let k_limit = MAX_PARETO_K.min(pareto_k_limit(weights.len()));
     let pareto_k = pareto_shape(weights);
     let accepted: usize = walks.iter().map(|walk| walk.accepted).sum();
     let health = Health {
         method: Method::Blocks,
         acceptance: Some(accepted as f64 / (request.chains * request.draws) as f64),
         pareto_k,
-        heavy_tail: largest_over_mean > HARMLESS_WEIGHT
-            && pareto_k.is_none_or(|k| k > MAX_PARETO_K),
+        heavy_tail: largest_over_mean > HARMLESS_WEIGHT && pareto_k.is_none_or(|k| k > k_limit),
         divergences: 0,
         fallback: None,
     };

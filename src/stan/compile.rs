@@ -133,7 +133,7 @@ impl Compiler {
     fn translate(&self, program: &str, folder: &Path) -> Result<PathBuf> {
         build_once(&folder.join("model.hpp"), |target| {
             fs::write(folder.join("model.stan"), program)?;
-            let mut stanc = Command::new(self.cmdstan.folder.join("bin/stanc"));
+            let mut stanc = Command::new(self.cmdstan.stanc());
             stanc
                 .current_dir(folder)
                 .args(&self.flags.stanc)

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 pub const HOW_TO_GET_CMDSTAN: &str = "`passflow setup` installs CmdStan";
+/// The oldest release whose headers the bridge compiles against.
+const MIN_VERSION: [u32; 2] = [2, 35];
 
 /// An installation of CmdStan.
 #[derive(Clone, Debug)]
@@ -27,9 +29,14 @@ fn from_environment(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+fn needed_version() -> String {
+    format!("{}.{} or later", MIN_VERSION[0], MIN_VERSION[1])
+}
+
 impl CmdStan {
     /// The first of: `configured`, `CMDSTAN`, passflow's cache, the active conda environment, and
-    /// the newest under `~/.cmdstan`. It is an error if one of the first two names something else.
+    /// the newest under `~/.cmdstan`. Those that are too old are passed over, but it is an error if
+    /// one of the first two names such a one, or something else.
     pub fn find(configured: Option<&Path>) -> Result<Option<Self>> {
         for (setting, folder) in [
             ("`stan.cmdstan`", configured.map(Path::to_owned)),
@@ -42,23 +49,51 @@ impl CmdStan {
                     folder.display()
                 );
             };
+            if let Some([major, minor, _]) = cmdstan.version().filter(|_| !cmdstan.is_recent()) {
+                bail!(
+                    "{setting} is {}, which is CmdStan {major}.{minor}, and passflow needs {}\nhelp: name a newer one, or unset it; {HOW_TO_GET_CMDSTAN}",
+                    folder.display(),
+                    needed_version()
+                );
+            }
             return Ok(Some(cmdstan));
         }
-        let in_conda = || Self::in_environment(&from_environment("CONDA_PREFIX")?);
+        let in_conda =
+            || Self::in_environment(&from_environment("CONDA_PREFIX")?).filter(Self::is_recent);
         Ok(super::install::installed().or_else(in_conda).or_else(Self::newest_in_home))
     }
 
     /// As [`find`](Self::find), for work that cannot go on without it.
     pub fn require(configured: Option<&Path>) -> Result<Self> {
         Self::find(configured)?.with_context(|| {
-            format!("this needs CmdStan, and none was found\nhelp: {HOW_TO_GET_CMDSTAN}")
+            format!(
+                "this needs CmdStan {}, and none was found\nhelp: {HOW_TO_GET_CMDSTAN}",
+                needed_version()
+            )
         })
     }
 
     fn at(folder: &Path) -> Option<Self> {
-        let folder = folder.canonicalize().ok()?;
-        (folder.join("makefile").is_file() && folder.join("bin/stanc").is_file())
-            .then_some(Self { folder })
+        let cmdstan = Self { folder: folder.canonicalize().ok()? };
+        (cmdstan.folder.join("makefile").is_file() && cmdstan.stanc().is_file()).then_some(cmdstan)
+    }
+
+    /// Stan's compiler, which is `stanc.exe` on Windows.
+    pub fn stanc(&self) -> PathBuf {
+        let plain = self.folder.join("bin/stanc");
+        if plain.is_file() { plain } else { plain.with_extension("exe") }
+    }
+
+    /// From the makefile's line `CMDSTAN_VERSION := 2.39.0`.
+    fn version(&self) -> Option<[u32; 3]> {
+        let makefile = std::fs::read_to_string(self.folder.join("makefile")).ok()?;
+        let line = makefile.lines().find_map(|line| line.strip_prefix("CMDSTAN_VERSION"))?;
+        let mut parts = line.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse);
+        Some([parts.next()?, parts.next()?, parts.next().unwrap_or(0)])
+    }
+
+    fn is_recent(&self) -> bool {
+        self.version().is_none_or(|[major, minor, _]| [major, minor] >= MIN_VERSION)
     }
 
     pub(super) fn in_environment(prefix: &Path) -> Option<Self> {
@@ -71,10 +106,7 @@ impl CmdStan {
             .read_dir()
             .ok()?
             .filter_map(|entry| Self::at(&entry.ok()?.path()));
-        installations.max_by_key(|cmdstan| {
-            let name = cmdstan.folder.file_name().unwrap_or_default().to_string_lossy();
-            name.split(['-', '.']).filter_map(|part| part.parse().ok()).collect::<Vec<u32>>()
-        })
+        installations.filter(Self::is_recent).max_by_key(Self::version)
     }
 
     /// The conda environment that holds it, if one does. Its compiler is the one to use.
