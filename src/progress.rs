@@ -1,6 +1,8 @@
 //! Progress bars, notes and warnings, all on stderr.
 
 use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -9,12 +11,14 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, 
 #[derive(Clone, Default)]
 pub struct Progress {
     bars: Option<MultiProgress>,
+    has_lost_input: Arc<AtomicBool>,
 }
 
 impl Progress {
     /// Shows notes, and bars too if stderr is a terminal.
     pub fn visible() -> Self {
-        Self { bars: Some(MultiProgress::with_draw_target(ProgressDrawTarget::stderr())) }
+        let bars = MultiProgress::with_draw_target(ProgressDrawTarget::stderr());
+        Self { bars: Some(bars), ..Self::default() }
     }
 
     /// A bar of `steps` steps, which disappears when dropped.
@@ -43,6 +47,16 @@ impl Progress {
             Some(bars) => bars.suspend(|| tell(&text)),
             None => tell(&text),
         }
+    }
+
+    /// Warns that work goes on without some input, which could not be read.
+    pub fn lose_input(&self, text: &str) {
+        self.has_lost_input.store(true, Ordering::Relaxed);
+        self.warn(text);
+    }
+
+    pub fn has_lost_input(&self) -> bool {
+        self.has_lost_input.load(Ordering::Relaxed)
     }
 
     fn add(&self, bar: ProgressBar, template: &str, label: &str) -> ProgressBar {

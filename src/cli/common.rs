@@ -16,7 +16,7 @@ pub struct Source {
     /// A team to keep (repeatable) [default: every team]
     #[arg(long, value_name = "NAME")]
     pub team: Vec<String>,
-    /// A formation to keep, such as 4-4-2, or "any" [default: each team's most used]
+    /// A formation to keep, such as 4-4-2, or "most-used" [default: any]
     #[arg(long, value_name = "SHAPE")]
     pub formation: Option<String>,
 }
@@ -58,6 +58,6 @@ pub fn print(text: &str) -> Result<()> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
     Sound,
-    /// Results were written, but convergence or a check failed.
+    /// Results were written, but convergence or a check failed, or some input was lost.
     Doubtful,
 }

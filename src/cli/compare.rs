@@ -15,7 +15,7 @@ use super::common::{Out, Source, Verdict, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  passflow compare paper.toml recommended.toml --data serie-a --team Juventus --formation any
+  passflow compare paper.toml recommended.toml --data serie-a --team Juventus
   passflow compare results-a results-b --folds 0")]
 pub struct Compare {
     /// Config files, or the results of earlier fits
@@ -27,7 +27,7 @@ pub struct Compare {
     /// A team to keep in every spec (repeatable)
     #[arg(long, value_name = "NAME")]
     team: Vec<String>,
-    /// A formation to keep in every spec, or "any"
+    /// A formation to keep in every spec, "most-used" or "any"
     #[arg(long, value_name = "SHAPE")]
     formation: Option<String>,
     /// Groups of matches to hold out in turn, each at the cost of a fit. 0 gives PSIS-LOO alone
@@ -66,7 +66,12 @@ impl Compare {
         config.sampler.seed =
             self.seed.map_or(Ok(config.sampler.seed), |seed| Count::new(seed.into()))?;
         let data = match run.filter(|_| self.data.is_empty()) {
-            Some(run) => Dataset::of(run.matches()?, &config, progress)?,
+            Some(run) => {
+                if self.team.is_empty() {
+                    config.data.teams = run.team_names();
+                }
+                Dataset::of(run.matches()?, &config, progress)?
+            }
             None => Dataset::read(&config, progress)?,
         };
         Ok(Spec { name: path.display().to_string(), config, data })

@@ -30,7 +30,7 @@ use common::Verdict;
   passflow progression --data season/             Who moves the ball towards goal
 
 `passflow COMMAND --help` has more. Exit codes: 0 done; 1 bad input or a failed step; 2 wrong usage;
-3 results were written, but convergence or a check failed."
+3 results were written, but convergence or a check failed, or some files could not be read."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -91,7 +91,7 @@ fn run(cli: Cli) -> Result<Verdict> {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
     }
     let progress = if cli.quiet { Progress::default() } else { Progress::visible() };
-    match cli.command {
+    let verdict = match cli.command {
         Command::Fit(command) => command.run(&progress),
         Command::Update(command) => command.run(&progress),
         Command::Model(command) => command.run(&progress),
@@ -108,5 +108,6 @@ fn run(cli: Cli) -> Result<Verdict> {
             clap_complete::generate(shell, &mut Cli::command(), "passflow", &mut script);
             common::print(&String::from_utf8(script)?).map(|()| Verdict::Sound)
         }
-    }
+    }?;
+    Ok(if progress.has_lost_input() { Verdict::Doubtful } else { verdict })
 }

@@ -153,7 +153,7 @@ fn ensure_comparable(specs: &[Spec], designs: &[Vec<(&str, Design)>]) -> Result<
             if found != expected {
                 bail!(
                     "{first} and {name} have different rows in `{module}` ({} and {} observations), so their scores cannot be compared\n\
-                     help: give both the same data, teams, `formation`, `changes` and `restarts`, and covariates that lack the same values; player effects make the default formation \"any\"",
+                     help: give both the same data, teams, `formation`, `changes` and `restarts`, and covariates that lack the same values",
                     expected.len(),
                     found.len()
                 );

@@ -5,6 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::events::Coordinates;
+
+/// The value of `formation` that keeps each team's most used.
+pub const MOST_USED: &str = "most-used";
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DataConfig {
@@ -14,14 +19,40 @@ pub struct DataConfig {
     /// Empty for every team.
     #[serde(deserialize_with = "one_or_many")]
     pub teams: Vec<String>,
-    /// `None` for each team's most used.
+    /// A formation, [`MOST_USED`], or `any`, which `None` means too.
     pub formation: Option<String>,
+    pub rare_positions: RarePositions,
+    pub wrong_scores: WrongScores,
+    /// Of saved kloppy frames that do not show theirs.
+    pub coordinates: Option<Coordinates>,
+    /// Saved frames that do not show their direction have every team attacking to the right.
+    pub left_to_right: bool,
     /// A CSV file of line-ups that replace those read or inferred.
     pub lineups: Option<PathBuf>,
     /// A CSV file of where players are, for distances between them.
     pub locations: Option<PathBuf>,
     /// For a formation, the pairs of positions that are neighbours, in place of the reconstruction.
     pub graphs: BTreeMap<String, Vec<[String; 2]>>,
+}
+
+/// What becomes of a position that a team has hardly used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RarePositions {
+    /// It counts as the nearest of the team's usual positions.
+    #[default]
+    Group,
+    Keep,
+}
+
+/// What becomes of a match whose goals do not add up to its official score.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WrongScores {
+    /// Its rows count, and its game state is unknown.
+    #[default]
+    Keep,
+    Drop,
 }
 
 impl DataConfig {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
-pub use data::DataConfig;
+pub use data::{DataConfig, MOST_USED, RarePositions, WrongScores};
 pub use model::{Effects, Family, Missing, ModelConfig, ModuleConfig, Pooling};
 pub use priors::{Normal, Priors, Scale};
 pub use sampler::{Count, Engine, Method, SamplerConfig};

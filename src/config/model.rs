@@ -164,7 +164,7 @@ pub enum Family {
     Weibull,
 }
 
-/// What becomes of an observation that lacks a covariate's value.
+/// What becomes of an observation that lacks a value in one of the user's own columns or locations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Missing {

@@ -5,9 +5,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::coding::Reader;
 use super::formula::Formula;
 use super::{
-    Design, Module, ModuleDesign, Origin, Outing, Response, Situation, Term, Unit, covariates,
+    Design, Module, ModuleDesign, Origin, Outing, Response, Situation, Term, Unit, covariates, gaps,
 };
-use crate::config::{Effects, Family, Missing, ModelConfig, Pooling, Priors};
+use crate::config::{Effects, Family, ModelConfig, Normal, Pooling, Priors};
 use crate::lookup::{fold, help_for_unknown};
 use crate::rows::{LEAGUE, TeamRows};
 
@@ -79,17 +79,15 @@ impl Design {
         let place = || {
             model.module(module).place.clone().unwrap_or(format!("in `model.{module}.covariates`"))
         };
+        let mut by_team: Vec<Vec<Situation>> =
+            teams.iter().map(|rows| Situation::observations(module, rows)).collect();
+        let stand_ins = gaps::terms_for_unknown_scores(&terms, &by_team);
+        terms.extend(stand_ins.iter().cloned());
         let names = terms.iter().flat_map(Term::names);
         let readers: Result<Vec<_>> = names.map(|name| Reader::new(name, module, teams)).collect();
         let readers = readers.with_context(place)?;
-
-        let mut by_team: Vec<Vec<Situation>> =
-            teams.iter().map(|rows| Situation::observations(module, rows)).collect();
-        let mut dropped = 0;
-        for observations in &mut by_team {
-            dropped += drop_incomplete(observations, module, &readers, model.missing)
-                .with_context(place)?;
-        }
+        let dropped = gaps::drop_incomplete(&mut by_team, module, &readers, model.missing)
+            .with_context(place)?;
         let observations = by_team.concat();
         let mut response = Response::of(module, &observations);
         ensure_observed(
@@ -127,6 +125,11 @@ impl Design {
         for (team, observations) in by_team.iter().enumerate() {
             self.label_rows(&mut design, team, &teams[team], observations);
         }
+        for (column, product) in design.columns.iter_mut().zip(&design.formula.products) {
+            // It is a mix of the game state's effects, which are small, and may rest on one match.
+            let is_stand_in = product.term.as_ref().is_some_and(|term| stand_ins.contains(term));
+            column.prior = is_stand_in.then_some(Normal::STANDARD);
+        }
         set_priors(&mut design, model).with_context(|| format!("in `model.{module}.priors`"))?;
         design.ensure_identified().with_context(place)?;
         Ok(design)
@@ -161,45 +164,6 @@ impl Design {
             }
         }
     }
-}
-
-/// Removes and counts the observations that lack a value, if that is allowed.
-fn drop_incomplete(
-    observations: &mut Vec<Situation>,
-    module: Module,
-    readers: &[Reader],
-    missing: Missing,
-) -> Result<usize> {
-    let lacks = |reader: &Reader, observation: &Situation| {
-        observation.rows_in(module).find(|row| reader.read(row).is_none()).map(|row| row.slot)
-    };
-    let before = observations.len();
-    for reader in readers {
-        if missing == Missing::Drop {
-            observations.retain(|observation| lacks(reader, observation).is_none());
-            continue;
-        }
-        let mut gaps = observations.iter().filter_map(|one| Some((one, lacks(reader, one)?)));
-        if let Some((first, slot)) = gaps.next() {
-            let (holder, count) = (first.holder(), 1 + gaps.count());
-            let mend = if reader.varies_by_candidate() && first.places().is_some() {
-                "give every player, and for `turnover` every opponent, a row in `data.locations`"
-            } else if count == before {
-                "remove it, since the data does not have it"
-            } else {
-                "fill the values in, or set `model.missing = \"drop\"` to leave those observations out"
-            };
-            bail!(
-                "`{}` has no value in {count} of {}'s {before} observations, first for {} in minute {:.0} of match {}\nhelp: {mend}",
-                reader.name,
-                first.rows.team,
-                first.player(if reader.varies_by_candidate() { slot } else { holder.slot }),
-                holder.moment.minute.floor() + 1.0,
-                first.rows.matches[holder.match_index].id
-            );
-        }
-    }
-    Ok(before - observations.len())
 }
 
 fn ensure_observed(response: &Response, module: Module, name: &str, dropped: usize) -> Result<()> {

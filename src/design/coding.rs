@@ -54,6 +54,10 @@ impl Reader {
         self.built_in.map_or_else(|| situation.extra(&self.name), |known| known.value(situation))
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.built_in.is_some()
+    }
+
     pub fn varies_by_candidate(&self) -> bool {
         self.built_in.is_some_and(Covariate::varies_by_candidate)
     }

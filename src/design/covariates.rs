@@ -59,13 +59,17 @@ const fn factor(
     Covariate { name, unit: "factor", meaning, scope, source: Source::Factor(level, levels) }
 }
 
+/// The covariates that follow from the score. They are 0 where it is in doubt.
+pub const GAME_STATE: [&str; 3] = ["winning", "losing", "goal_difference"];
+pub const SCORE_UNKNOWN: &str = "score_unknown";
+
 const FLAG: &str = "0 or 1";
 const MATE: Scope = Scope::Candidate(&[Module::Receiver]);
 const RIVAL: Scope = Scope::Candidate(&[Module::Turnover]);
 const EITHER: Scope = Scope::Candidate(&[Module::Receiver, Module::Turnover]);
 
 #[rustfmt::skip]
-pub static CATALOGUE: [Covariate; 27] = [
+pub static CATALOGUE: [Covariate; 28] = [
     factor("position", Scope::Player, "The holder's position, or in a choice the candidate's",
         |at| Some(at.position(at.slot)), positions),
     factor("passer_position", Scope::Passer, "The passer's position",
@@ -78,6 +82,8 @@ pub static CATALOGUE: [Covariate; 27] = [
         |at| Some((at.holder().goal_difference < 0).into())),
     number("goal_difference", Scope::Moment, "goals", "The team's goals less its opponent's",
         |at| Some(at.holder().goal_difference.into())),
+    number(SCORE_UNKNOWN, Scope::Moment, FLAG, "The match's score is in doubt. It joins any module that uses the score",
+        |at| Some(at.rows.matches.get(at.holder().match_index)?.score_unknown.into())),
     number("home", Scope::Moment, FLAG, "The team plays at home",
         |at| at.rows.matches.get(at.holder().match_index)?.home.map(f64::from)),
     number("minute", Scope::Moment, "minutes", "The match clock",

@@ -3,11 +3,11 @@
 use anyhow::{Result, bail};
 use faer::{Accum, Mat, Par, Side, linalg::matmul::matmul};
 
-use super::{ModuleDesign, Response};
+use super::{ModuleDesign, Response, SCORE_UNKNOWN};
 
 /// A team that never trailed, or only led in some formation, is an accident of its results. That is
 /// no fault of the model, so these terms are marked and not refused.
-const GAME_STATE: [&str; 2] = ["winning", "losing"];
+const ACCIDENTS: [&str; 3] = ["winning", "losing", SCORE_UNKNOWN];
 
 impl ModuleDesign {
     /// Refuses collinear columns, and in a choice those that are the same for all candidates.
@@ -32,7 +32,7 @@ impl ModuleDesign {
         }
         let is_by_design = |&j: &usize| {
             let term = self.formula.products.get(j).and_then(|product| product.term.as_ref());
-            term.is_none_or(|term| !term.names().any(|name| GAME_STATE.contains(&name)))
+            term.is_none_or(|term| !term.names().any(|name| ACCIDENTS.contains(&name)))
         };
         let collinear =
             dependent(&products, &seen.into_iter().filter(is_by_design).collect::<Vec<_>>());

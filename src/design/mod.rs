@@ -6,6 +6,7 @@ mod column;
 mod covariates;
 mod evaluate;
 mod formula;
+mod gaps;
 mod identify;
 mod layout;
 mod simulate;
@@ -17,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use coding::Frozen;
 pub use column::{Column, Values};
-pub use covariates::{CATALOGUE, Covariate, Scope};
+pub use covariates::{CATALOGUE, Covariate, SCORE_UNKNOWN, Scope};
 pub use evaluate::Row;
 pub use layout::{Parameters, Quantity};
 pub use situation::{Action, Situation, Value};

@@ -38,6 +38,34 @@ pub struct Sheet {
     pub positions_inferred: bool,
 }
 
+/// A change of players just before an event. A record may name only one of the two.
+#[derive(Clone, Copy, Debug)]
+pub struct Swap {
+    pub event: usize,
+    pub off: Option<PlayerIndex>,
+    pub on: Option<PlayerIndex>,
+    /// Nobody may take his place.
+    pub is_dismissal: bool,
+}
+
+/// How far a draft can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// A provider or a library wrote it.
+    Feed,
+    /// A flat table, which somebody may have typed.
+    Table,
+    /// A run's own copy, which was settled when the run was made, and must not change.
+    Stored,
+}
+
+/// What a file says of its home and away teams, without saying which ids are theirs.
+#[derive(Clone, Debug, Default)]
+pub struct Billing {
+    pub names: Option<[String; 2]>,
+    pub score: Option<[u32; 2]>,
+}
+
 /// A position or formation that comes with an event, not with a team sheet.
 #[derive(Clone, Copy, Debug)]
 pub struct Label {
@@ -51,7 +79,12 @@ pub struct Label {
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub game: Match,
+    pub origin: Origin,
+    /// Its teams or players have names and no ids.
+    pub goes_by_names: bool,
+    pub billing: Option<Billing>,
     pub sheets: [Vec<Sheet>; 2],
+    pub swaps: [Vec<Swap>; 2],
     pub labels: Vec<Label>,
     /// Each side's players, by id.
     enrolled: [FxHashMap<String, PlayerIndex>; 2],
@@ -61,7 +94,11 @@ impl Draft {
     pub fn new(provider: Provider, id: String) -> Self {
         Self {
             game: Match::new(provider, id),
+            origin: Origin::Feed,
+            goes_by_names: false,
+            billing: None,
             sheets: Default::default(),
+            swaps: Default::default(),
             labels: Vec::new(),
             enrolled: Default::default(),
         }
@@ -103,7 +140,7 @@ impl Draft {
         Ok(index)
     }
 
-    /// Adds the next event in the order of play.
+    /// Adds the next event in the order of play, unless it is a copy of one at the same instant.
     pub fn push(&mut self, mut event: Event) -> Result<()> {
         const MAX_PERIOD_S: f64 = 3.0 * 3600.0;
         const MAX_EVENTS: usize = 50_000;
@@ -116,7 +153,15 @@ impl Draft {
         event.receiver = event
             .receiver
             .filter(|&receiver| event.is_completed_pass() && Some(receiver) != event.player);
-        self.game.events.push(event);
+        /// More events than ever share an instant.
+        const MAX_AT_ONCE: usize = 100;
+        let latest = self.game.events.iter().rev().take(MAX_AT_ONCE);
+        let mut at_once = latest.take_while(|earlier| earlier.seconds == event.seconds);
+        if self.origin != Origin::Stored && at_once.any(|earlier| *earlier == event) {
+            self.leave_unused(unused::COPY);
+        } else {
+            self.game.events.push(event);
+        }
         Ok(())
     }
 
@@ -131,20 +176,8 @@ impl Draft {
     }
 
     /// From the next event on, `on` has the place and position of `off`.
-    pub fn substitute(&mut self, side: Side, off: PlayerIndex, on: PlayerIndex) -> Result<()> {
-        let mut sheet = self.sheets[side].last().cloned().unwrap_or_default();
-        // A new sheet may come just before the substitution that it already shows.
-        if sheet.players.iter().all(|&(player, _)| player != on) {
-            let Some(place) = sheet.players.iter_mut().find(|(player, _)| *player == off) else {
-                bail!(
-                    "player {} is substituted but is not on the pitch",
-                    self.game.players[off].id
-                );
-            };
-            place.0 = on;
-            self.field(side, sheet);
-        }
-        Ok(())
+    pub fn substitute(&mut self, side: Side, off: Option<PlayerIndex>, on: Option<PlayerIndex>) {
+        self.swaps[side].push(Swap { event: self.game.events.len(), off, on, is_dismissal: false });
     }
 
     /// Puts the home team first.
@@ -157,6 +190,7 @@ impl Draft {
             game.players.iter_mut().for_each(|player| player.side = 1 - player.side);
             game.events.iter_mut().for_each(|event| event.side = 1 - event.side);
             self.sheets.swap(0, 1);
+            self.swaps.swap(0, 1);
             self.enrolled.swap(0, 1);
         }
     }
@@ -168,6 +202,8 @@ pub mod unused {
     pub const LINEUP: &str = "line-up or substitution";
     pub const OFF_THE_BALL: &str = "off the ball";
     pub const MIRROR: &str = "repeats another event";
+    pub const COPY: &str = "a copy of another record";
+    pub const NO_TEAM: &str = "of neither team";
     pub const DELETED: &str = "deleted by the provider";
     pub const NOT_PLAY: &str = "before or after the match";
     pub const OTHER_TYPE: &str = "a type that passflow does not use";
@@ -179,10 +215,12 @@ pub struct Change {
     pub minute: u32,
     pub off: Option<String>,
     pub on: Option<String>,
+    pub is_dismissal: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FixtureTeam {
+    /// Or its name, where the file has no id.
     pub id: String,
     pub goals: Option<u32>,
     pub starters: Vec<String>,
@@ -215,12 +253,37 @@ pub struct Name {
     pub role: Option<Line>,
 }
 
+impl Name {
+    pub fn new(provider: Provider, entity: Entity, id: &str, name: String) -> Self {
+        Self { provider, entity, id: id.to_owned(), name, role: None }
+    }
+}
+
 /// Everything in one file.
 #[derive(Debug, Default)]
 pub struct Contents {
     pub drafts: Vec<Draft>,
     pub fixtures: Vec<Fixture>,
     pub names: Vec<Name>,
+    /// Why some of its matches cannot be read.
+    pub faults: Vec<String>,
+}
+
+impl Contents {
+    /// Keeps one of a file's matches or, so that the others are still read, what is wrong with it.
+    pub fn add(&mut self, id: &str, draft: Result<Draft>) {
+        match draft {
+            Ok(draft) => self.drafts.push(draft),
+            Err(cause) => self.faults.push(format!("match {id}: {cause:#}")),
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.drafts.extend(other.drafts);
+        self.fixtures.extend(other.fixtures);
+        self.names.extend(other.names);
+        self.faults.extend(other.faults);
+    }
 }
 
 impl From<Draft> for Contents {

@@ -1,6 +1,6 @@
 //! From the paths that a user gives to the bytes of each file, through folders and archives.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -9,6 +9,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use walkdir::WalkDir;
 use zip::ZipArchive;
+
+use crate::output::OutputFolder;
 
 /// A league's season in one Wyscout file is under 200 MB.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -24,38 +26,71 @@ const NEVER_DATA: &[&str] = &[
     "mp4", "mov", "mkv", "avi", "png", "jpg", "jpeg", "pdf", "html", "xlsx", "docx", "pptx", "ods",
 ];
 
-/// The files under `paths`, sorted, each once. Hidden files and folders are passed over.
-pub fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = BTreeSet::new();
-    for path in paths {
-        if let Err(cause) = path.metadata() {
-            bail!("cannot read {}: {cause}\nhelp: check --data, or `data.path`", path.display());
-        }
-        let entries = WalkDir::new(path).follow_links(true).into_iter().filter_entry(|entry| {
-            entry.depth() == 0
-                || !(is_hidden(&entry.file_name().to_string_lossy())
-                    || is_part_of_a_run(entry.path()))
-        });
-        for entry in entries {
-            let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
-            if entry.file_type().is_file() {
-                files.insert(entry.into_path());
+/// The data's terms, which mark a folder as a download.
+pub const TERMS_FILE: &str = "TERMS.txt";
+
+/// The files under one path, sorted. Hidden files and folders are passed over.
+#[derive(Clone, Default)]
+pub struct Listing {
+    pub files: Vec<PathBuf>,
+    /// What passflow wrote in the very folder that was named, such as a converted table.
+    pub own_files: Vec<PathBuf>,
+    /// The folders in which passflow's own results were passed over.
+    pub result_folders: BTreeSet<PathBuf>,
+}
+
+/// Results are not data: they would bring back matches that the user has since mended or removed,
+/// and mix simulated ones among the real.
+pub fn list(path: &Path) -> Result<Listing> {
+    if let Err(cause) = path.metadata() {
+        bail!("cannot read {}: {cause}\nhelp: check --data, or `data.path`", path.display());
+    }
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| {
+        entry.depth() == 0
+            || !(is_hidden(&entry.file_name().to_string_lossy()) || is_part_of_a_run(entry.path()))
+    });
+    let (mut listing, mut written_in) = (Listing::default(), HashMap::new());
+    for (count, entry) in entries.enumerate() {
+        ensure!(
+            count < MAX_FILES,
+            "{} holds more than {MAX_FILES} files\nhelp: name the folder of the event data",
+            path.display()
+        );
+        let (is_file, is_folder, found) = match entry {
+            Ok(entry) => {
+                (entry.file_type().is_file(), entry.file_type().is_dir(), entry.into_path())
             }
-            ensure!(
-                files.len() <= MAX_FILES,
-                "{} holds more than {MAX_FILES} files\nhelp: name the folder of the event data",
-                path.display()
-            );
+            // A broken link or a closed folder is reported when it is read, as any bad file is.
+            Err(cause) => (true, false, cause.path().unwrap_or(path).to_owned()),
+        };
+        if is_folder {
+            written_in.extend(results_in(&found).map(|file| (file, found.clone())));
+        } else if let Some(folder) = written_in.remove(&found) {
+            listing.own_files.extend((found.parent() == Some(path)).then_some(found));
+            listing.result_folders.insert(folder);
+        } else if is_file {
+            listing.files.push(found);
         }
     }
-    Ok(files.into_iter().collect())
+    Ok(listing)
+}
+
+/// What passflow has written in a folder, other than the data that it downloaded.
+fn results_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let written = OutputFolder::written_in(folder).unwrap_or_default();
+    let is_download = written.contains_key(TERMS_FILE);
+    let results = written
+        .into_keys()
+        .filter(move |name| !(is_download && (name.ends_with(".json") || name == TERMS_FILE)));
+    results.map(|name| folder.join(name))
 }
 
 fn is_hidden(name: &str) -> bool {
     (name.starts_with('.') && name != "." && name != "..") || name == "__MACOSX"
 }
 
-/// A run's copy of its matches would bring back those that the user has since mended or removed.
+/// A run's copy of its matches, even if the run was copied without its hidden list of files.
 fn is_part_of_a_run(path: &Path) -> bool {
     path.ends_with("stored") && path.with_file_name("run.json").is_file()
 }
@@ -72,6 +107,17 @@ pub fn load(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
     buffer.clear();
     file.read_to_end(buffer)?;
     Ok(())
+}
+
+pub fn text(bytes: &[u8]) -> Result<&str> {
+    std::str::from_utf8(bytes).map_err(|cause| {
+        let line = line_at(bytes, cause.valid_up_to());
+        anyhow!("line {line} is not UTF-8 text\nhelp: save the file as UTF-8")
+    })
+}
+
+pub fn line_at(bytes: &[u8], offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &bytes[..offset]).count()
 }
 
 fn check_size(bytes: u64) -> Result<()> {

@@ -141,6 +141,13 @@ impl Formation {
     /// As [`find`](Self::find), for a label that a user typed.
     pub fn named(label: &str) -> Result<&'static Self> {
         Self::find(label).ok_or_else(|| {
+            let is_year = |figures: &str| figures.len() == 4 && figures.starts_with("200");
+            let is_serial_date = label.parse().is_ok_and(|day: u32| (36_500..38_500).contains(&day));
+            if is_serial_date || label.contains('/') || label.split(['-', '.', ' ']).any(is_year) {
+                return anyhow!(
+                    "`{label}` is not a formation: a spreadsheet has turned it into a date\nhelp: write formations as 442, which a spreadsheet leaves alone"
+                );
+            }
             let names: Vec<&str> = FORMATIONS.iter().map(|known| known.name.as_str()).collect();
             anyhow!("`{label}` is not a formation\nhelp: choose from {}", names.join(", "))
         })

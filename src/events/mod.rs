@@ -1,27 +1,36 @@
 //! Provider files, read into one match model.
 
+mod completion;
 pub mod download;
 mod draft;
 mod files;
 mod formations;
+mod intake;
 mod lineups;
 mod model;
+mod names;
+mod omissions;
 mod pitch;
 mod providers;
 mod receivers;
+mod repeats;
+mod restarts;
 mod season;
 pub mod table;
 mod times;
 
 pub(crate) use files::load as load_file;
 pub use formations::{Flank, Formation, Line, Position};
+pub use intake::InputFile;
 pub use lineups::{infer_positions, profiles};
 use model::SHOOT_OUT;
 pub use model::period_start_s;
 pub use model::{
     Event, Extra, Inferred, Kind, Match, Player, PlayerIndex, Provider, Restart, Side, Stint, Team,
 };
+pub use omissions::{Omission, Omitted};
 use pitch::Grid;
 pub use pitch::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+pub use providers::frames::coordinates::Coordinates;
 pub use receivers::infer_receivers;
-pub use season::{InputFile, Season, read, read_matches};
+pub use season::{Season, lacks_its_match_file, read, read_beside, read_stored, read_unhashed};

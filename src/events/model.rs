@@ -28,11 +28,32 @@ macro_rules! named_enum {
 
 named_enum! {
     /// Whose ids and definitions a match has.
+    #[derive(Default)]
     Provider {
         StatsBomb = "statsbomb",
         Wyscout = "wyscout",
         Opta = "opta",
+        WhoScored = "whoscored",
+        /// Any provider's events, as kloppy defines them.
+        Kloppy = "kloppy",
+        Spadl = "spadl",
+        #[default]
         Other = "other",
+    }
+}
+
+impl Provider {
+    /// Its data, in a sentence.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::StatsBomb => "StatsBomb data",
+            Self::Wyscout => "Wyscout data",
+            Self::Opta => "Opta data",
+            Self::WhoScored => "WhoScored data",
+            Self::Kloppy => "kloppy's frames",
+            Self::Spadl => "SPADL actions",
+            Self::Other => "tables that name no provider",
+        }
     }
 }
 
@@ -170,7 +191,7 @@ impl Event {
         self.kind == Kind::Pass && self.success == Some(true)
     }
 
-    /// Whether a goal kick or free kick is long enough to be in the air more often than not.
+    /// Whether a kick whose height is not recorded is long enough to be in the air more often than not.
     pub fn is_long_kick(&self) -> bool {
         const LONG_KICK_M: f64 = 30.0;
         self.start.zip(self.end).is_some_and(|(start, end)| start.distance(end) >= LONG_KICK_M)
@@ -215,13 +236,18 @@ pub struct Stint {
     pub formation: &'static Formation,
     /// At most eleven of the formation's positions, in order.
     pub players: Vec<(Position, PlayerIndex)>,
-    /// Who is on the pitch was worked out from who touches the ball.
+    /// Who is on the pitch was worked out, wholly or in part, from who touches the ball.
     pub players_inferred: bool,
     /// The positions or the formation were worked out by passflow.
     pub positions_inferred: bool,
 }
 
 impl Stint {
+    /// Whether the two differ only in when they start.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        Self { from: other.from, ..self.clone() } == *other
+    }
+
     pub fn slot_of(&self, player: PlayerIndex) -> Option<usize> {
         self.players.iter().position(|&(_, on_pitch)| on_pitch == player)
     }

@@ -1,25 +1,19 @@
 //! Reading many files into one list of matches.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
-use indicatif::ParallelProgressIterator;
+use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
 
-use super::draft::{Contents, Draft, Entity, Fixture, Name};
-use super::{Event, Kind, Match, Provider, files, infer_receivers, lineups, providers, times};
+use super::completion::{Catalogue, complete, settle_billings};
+use super::draft::{Contents, Draft, Origin};
+use super::intake::{Digest, InputFile, Intake, WHAT_IS_READ};
+use super::repeats::without_repeats;
+use super::{Match, Omission, Omitted, Provider, lineups, names, providers};
 use crate::config::DataConfig;
 use crate::output::sha256_hex;
 use crate::progress::Progress;
-
-/// A file that was read, for the record of a run.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct InputFile {
-    pub path: PathBuf,
-    pub sha256: String,
-}
 
 /// Everything that was read. It need not be one season, or a whole one.
 #[derive(Clone, Debug, Default)]
@@ -27,263 +21,200 @@ pub struct Season {
     /// In the order of play: by date, then by id.
     pub matches: Vec<Match>,
     pub inputs: Vec<InputFile>,
-    /// Files that hold no event data.
-    pub unrelated: Vec<String>,
-    /// Files that hold a match which was also found elsewhere, once for each such match.
-    pub repeated: Vec<String>,
+    pub omissions: Vec<Omission>,
 }
 
-/// Reads every match under `data.path`, and infers what its provider leaves out.
+/// Reads every match under `data.path`, and infers what its provider leaves out. Files that cannot
+/// be read are among the omissions, and are an error only if no match is left.
 pub fn read(data: &DataConfig, progress: &Progress) -> Result<Season> {
-    read_with(sha256_hex, data, progress)
+    read_with(sha256_hex, data, Vec::new(), progress)
 }
 
 /// As [`read`], for work that keeps no record of its inputs. Hashing them takes a fifth of the time.
-pub fn read_matches(data: &DataConfig, progress: &Progress) -> Result<Vec<Match>> {
-    Ok(read_with(|_| String::new(), data, progress)?.matches)
+pub fn read_unhashed(data: &DataConfig, progress: &Progress) -> Result<Season> {
+    read_with(|_| String::new(), data, Vec::new(), progress)
 }
 
-type Digest = fn(&[u8]) -> String;
+/// As [`read`], and joins the matches to those that a run has stored.
+pub fn read_beside(stored: Vec<Match>, data: &DataConfig, progress: &Progress) -> Result<Season> {
+    read_with(sha256_hex, data, stored, progress)
+}
 
-fn read_with(digest: Digest, data: &DataConfig, progress: &Progress) -> Result<Season> {
+/// A run's own copies of its matches, exactly as they were fitted. Each is taken once.
+pub fn read_stored(paths: &[PathBuf]) -> Result<Vec<Match>> {
+    let read = |path: &PathBuf| -> Result<Vec<Match>> {
+        let drafts = providers::read_stored(&std::fs::read(path)?)?.drafts;
+        let settle = |mut draft: Draft| {
+            draft.game.source = path.display().to_string();
+            complete(draft, &Catalogue::new(&[], &[]))
+        };
+        drafts.into_iter().map(settle).collect()
+    };
+    let files = paths.par_iter().map(|path| read(path).with_context(|| path.display().to_string()));
+    let mut matches: Vec<Match> =
+        files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let mut ids = HashSet::new();
+    matches.retain(|game| ids.insert(game.id.clone()));
+    sort(&mut matches);
+    names::name_teams(&mut matches);
+    Ok(matches)
+}
+
+/// Shorter ids come first, so that numbers sort as numbers.
+fn sort(matches: &mut [Match]) {
+    matches.sort_by_cached_key(|game| {
+        (game.date.is_none(), game.date.clone(), game.id.len(), game.id.clone())
+    });
+}
+
+fn read_with(
+    digest: Digest,
+    data: &DataConfig,
+    stored: Vec<Match>,
+    progress: &Progress,
+) -> Result<Season> {
     ensure!(
         !data.path.is_empty(),
         "no data was given\nhelp: pass --data PATH, or set `path` under [data] in a config file"
     );
-    let mut paths = files::list(&data.path)?;
-    paths.retain(|path| data.lineups.iter().chain(&data.locations).all(|own| own != path));
-    let bar = progress.bar(paths.len(), "reading");
-    let files: Vec<Result<FileRead>> = paths
-        .par_iter()
-        .progress_with(bar)
-        .map_init(Vec::new, |buffer, path| read_file(path, digest, buffer))
-        .collect();
-
-    let mut season = Season::default();
-    let mut found = Contents::default();
-    for (path, file) in paths.iter().zip(files) {
-        let file = file?;
-        if file.input.is_none() && data.path.contains(path) {
-            bail!("{} is not event data that passflow knows\n{WHAT_IS_READ}", path.display());
-        }
-        season.inputs.extend(file.input);
-        season.unrelated.extend(file.unrelated);
-        for contents in file.contents {
-            found.drafts.extend(contents.drafts);
-            found.fixtures.extend(contents.fixtures);
-            found.names.extend(contents.names);
-        }
-    }
-    if found.drafts.is_empty() {
-        let paths: Vec<String> = data.path.iter().map(|path| path.display().to_string()).collect();
-        bail!("there are no match events in {}\n{WHAT_IS_READ}", paths.join(", "));
-    }
-
-    let catalogue = Catalogue::new(&found.fixtures, &found.names);
-    let matches: Vec<Result<Match>> = (found.drafts.into_par_iter())
-        .map(|draft| {
-            let place = format!("{}, match {}", draft.game.source, draft.game.id);
-            complete(draft, &catalogue).context(place)
-        })
-        .collect();
-    season.matches =
-        without_repeats(matches.into_iter().collect::<Result<_>>()?, &mut season.repeated)?;
-    name_teams(&mut season.matches);
-    if let Some(path) = &data.lineups {
-        season.inputs.push(lineups::apply_overrides(path, &mut season.matches)?);
-    }
-    note_skipped("holding no event data", &season.unrelated, progress);
-    note_skipped("repeating a match", &season.repeated, progress);
-    Ok(season)
-}
-
-const WHAT_IS_READ: &str = "help: passflow reads StatsBomb, Wyscout and Opta events, and its own \
-    flat table (docs/flat-table.md); unpack archives other than zip and gzip, and save workbooks as CSV";
-
-#[derive(Default)]
-struct FileRead {
-    /// `None` if nothing in the file was of use.
-    input: Option<InputFile>,
-    contents: Vec<Contents>,
-    unrelated: Vec<String>,
-}
-
-fn read_file(path: &Path, digest: Digest, buffer: &mut Vec<u8>) -> Result<FileRead> {
-    let name = path.display().to_string();
-    let mut file = FileRead::default();
-    if !files::may_be_data(path) {
-        return Ok(FileRead { unrelated: vec![name], ..file });
-    }
-    files::load(path, buffer).with_context(|| format!("cannot read {name}"))?;
-    files::unpack(&name, buffer, &mut |name, bytes| {
-        match providers::read(bytes, name)? {
-            Some(mut contents) => {
-                for draft in &mut contents.drafts {
-                    name.clone_into(&mut draft.game.source);
-                    draft.game.events.shrink_to_fit();
-                }
-                file.contents.push(contents);
-            }
-            None => file.unrelated.push(name.to_owned()),
-        }
-        Ok(())
-    })?;
-    if !file.contents.is_empty() {
-        file.input = Some(InputFile { path: path.to_owned(), sha256: digest(buffer) });
-    }
-    Ok(file)
-}
-
-/// What the files beside the events say.
-struct Catalogue<'a> {
-    fixtures: HashMap<(Provider, Option<&'a str>), Vec<&'a Fixture>>,
-    names: HashMap<(Provider, Entity, &'a str), &'a Name>,
-}
-
-impl<'a> Catalogue<'a> {
-    fn new(all_fixtures: &'a [Fixture], names: &'a [Name]) -> Self {
-        let mut fixtures: HashMap<_, Vec<_>> = HashMap::new();
-        for fixture in all_fixtures {
-            fixtures
-                .entry((fixture.provider, fixture.match_id.as_deref()))
-                .or_default()
-                .push(fixture);
-        }
-        let names = names.iter().map(|name| ((name.provider, name.entity, &*name.id), name));
-        Self { fixtures, names: names.collect() }
-    }
-
-    fn fixture_of(&self, game: &Match) -> Result<Option<&'a Fixture>> {
-        let listed = |id| self.fixtures.get(&(game.provider, id)).into_iter().flatten().copied();
-        let has_its_teams = |fixture: &&Fixture| {
-            game.teams.iter().all(|team| fixture.teams.iter().any(|other| other.id == team.id))
-        };
-        if let Some(fixture) = listed(Some(&game.id)).max_by_key(|one| one.teams[0].starters.len())
-        {
-            ensure!(
-                has_its_teams(&fixture),
-                "the match file lists other teams under this id\nhelp: check that the events file has its own name, and that both come from one source"
-            );
-            return Ok(Some(fixture));
-        }
-        let candidates: Vec<&Fixture> = listed(None).filter(has_its_teams).collect();
-        Ok(candidates.first().copied().filter(|first| candidates.iter().all(|one| one == first)))
-    }
-}
-
-fn complete(mut draft: Draft, catalogue: &Catalogue) -> Result<Match> {
-    ensure!(
-        draft.game.teams.iter().all(|team| !team.id.is_empty()) && !draft.game.events.is_empty(),
-        "it does not have events of two teams\nhelp: give whole matches, since the opponents' events end spells and change the score"
-    );
-    times::mend(&mut draft.game.events)?;
-    if let Some(fixture) = catalogue.fixture_of(&draft.game)? {
-        draft.set_home(usize::from(draft.game.teams[1].id == fixture.teams[0].id));
-        let [home, away] = &fixture.teams;
-        draft.game.date = fixture.date.clone().or(draft.game.date);
-        draft.game.official_score = home.goals.zip(away.goals).map(<[u32; 2]>::from);
-        lineups::follow_fixture(&mut draft, fixture)?;
-    }
-    let game = &mut draft.game;
-    let listed = |entity, id: &str| catalogue.names.get(&(game.provider, entity, id)).copied();
-    let settle = |name: &mut String, id: &str, listed: Option<&Name>| match listed {
-        Some(listed) => name.clone_from(&listed.name),
-        None if name.is_empty() => id.clone_into(name),
-        None => {}
-    };
-    for team in &mut game.teams {
-        settle(&mut team.name, &team.id, listed(Entity::Team, &team.id));
-    }
-    for player in &mut game.players {
-        let listed = listed(Entity::Player, &player.id);
-        settle(&mut player.name, &player.id, listed);
-        player.role = listed.and_then(|listed| listed.role);
-    }
-    if game.events.iter().all(|event| event.receiver.is_none()) {
-        infer_receivers(&mut game.events);
-    }
-    lineups::settle(draft)
-}
-
-/// Sorts the matches into the order of play, keeping the best-described copy of each.
-fn without_repeats(mut matches: Vec<Match>, repeated: &mut Vec<String>) -> Result<Vec<Match>> {
-    matches.sort_by_cached_key(|game| {
-        let is_bare = (game.official_score.is_none(), game.date.is_none(), game.unused.is_empty());
-        (is_bare, game.id.len(), game.id.clone(), game.source.clone())
-    });
-    let mut kept: Vec<Match> = Vec::new();
-    let mut fingerprints = BTreeSet::new();
-    let mut sources = HashMap::new();
-    for game in matches {
-        if !fingerprints.insert(fingerprint(&game)) {
-            repeated.push(game.source);
-        } else if let Some(other) = sources.insert(game.id.clone(), game.source.clone()) {
-            bail!(
-                "{other} and {} both hold match {}, with different events\nhelp: keep one of them, or give different matches different ids",
-                game.source,
-                game.id
-            );
-        } else {
-            kept.push(game);
-        }
-    }
-    // Shorter ids come first, so that numbers sort as numbers.
-    kept.sort_by_cached_key(|game| {
-        (game.date.is_none(), game.date.clone(), game.id.len(), game.id.clone())
-    });
-    Ok(kept)
-}
-
-/// The same for two copies of a match, whatever their ids and formats.
-fn fingerprint(game: &Match) -> u64 {
-    let mut hasher = rustc_hash::FxHasher::default();
-    let is_telling = |event: &&Event| matches!(event.kind, Kind::Pass | Kind::Shot | Kind::OwnGoal);
-    for event in game.events.iter().filter(is_telling) {
-        (event.period, event.seconds.to_bits(), event.success, event.air).hash(&mut hasher);
-        [event.start, event.end]
-            .map(|at| at.map(|at| [at.x, at.y].map(f64::to_bits)))
-            .hash(&mut hasher);
-        [event.player, event.receiver]
-            .map(|who| who.map(|who| &game.players[who].id))
-            .hash(&mut hasher);
-    }
-    hasher.finish()
-}
-
-/// Gives each team its latest name, and adds ids to names that two teams share.
-fn name_teams(matches: &mut [Match]) {
-    let mut latest: BTreeMap<(Provider, String), String> = BTreeMap::new();
-    for game in matches.iter() {
-        for team in &game.teams {
-            let name = latest.entry((game.provider, team.id.clone())).or_default();
-            if team.name != team.id || name.is_empty() {
-                name.clone_from(&team.name);
-            }
-        }
-    }
-    let mut bearers: HashMap<String, usize> = HashMap::new();
-    latest.values().for_each(|name| *bearers.entry(crate::lookup::fold(name)).or_default() += 1);
-    for game in matches {
-        for team in &mut game.teams {
-            let name = &latest[&(game.provider, team.id.clone())];
-            team.name = match bearers[&crate::lookup::fold(name)] {
-                1 => name.clone(),
-                _ => format!("{name} ({} {})", game.provider.name(), team.id),
-            };
-        }
-    }
-}
-
-fn note_skipped(reason: &str, names: &[String], progress: &Progress) {
-    const SHOWN: usize = 5;
-    if !names.is_empty() {
-        let more = match names.len().saturating_sub(SHOWN) {
-            0 => String::new(),
-            more => format!(" and {more} more, which `passflow inspect` lists"),
-        };
-        progress.note(&format!(
-            "skipped as {reason}: {}{more}",
-            names[..names.len().min(SHOWN)].join(", ")
+    let Intake { mut contents, mut inputs, mut omissions } = Intake::read(data, digest, progress)?;
+    let mut drafts = std::mem::take(&mut contents.drafts);
+    for source in settle_billings(&mut drafts, &stored) {
+        progress.warn(&format!(
+            "{source} does not show which of its teams is which, so they go by their ids; another match of either would tell"
         ));
     }
+    let typed = drafts.iter().filter(|draft| draft.goes_by_names);
+    let typed: HashSet<String> = typed.map(|draft| draft.game.source.clone()).collect();
+    let mut matches = complete_all(drafts, &contents, &mut omissions);
+    if matches.is_empty() {
+        return Err(nothing_read(data, &omissions));
+    }
+
+    let stored_sources: HashSet<String> = stored.iter().map(|game| game.source.clone()).collect();
+    matches.splice(..0, stored);
+    names::unify_spellings(&mut matches);
+    let mut matches = without_repeats(matches, &mut omissions)?;
+    omissions.retain(|one| !stored_sources.contains(&one.name));
+    sort(&mut matches);
+    names::ensure_no_misspelling(&matches, |game| typed.contains(&game.source))?;
+    names::name_teams(&mut matches);
+    names::name_players(&mut matches);
+    if let Some(path) = &data.lineups {
+        let (input, unknown) = lineups::apply_overrides(path, &mut matches)?;
+        inputs.push(input);
+        let reason = format!("{} has line-ups for it, and no such match was read", path.display());
+        omissions.extend(unknown.into_iter().map(|id| Omitted::Lineups.of(id, &reason)));
+    }
+    omissions.extend(matches_without_events(&contents, &matches));
+    omissions.sort();
+    omissions.dedup();
+    tell(&omissions, &matches, progress);
+    Ok(Season { matches, inputs, omissions })
+}
+
+/// A bad match costs only itself, but in a flat table it costs the table, which its maker must mend.
+fn complete_all(
+    drafts: Vec<Draft>,
+    contents: &Contents,
+    omissions: &mut Vec<Omission>,
+) -> Vec<Match> {
+    let catalogue = Catalogue::new(&contents.fixtures, &contents.names);
+    let outcomes: Vec<_> = (drafts.into_par_iter())
+        .map(|draft| {
+            let (origin, source, id) =
+                (draft.origin, draft.game.source.clone(), draft.game.id.clone());
+            complete(draft, &catalogue).map_err(|cause| {
+                (origin, Omitted::BadFile.of(source, format!("match {id}: {cause:#}")))
+            })
+        })
+        .collect();
+    let (mut matches, mut bad_tables) = (Vec::new(), HashSet::new());
+    for outcome in outcomes {
+        match outcome {
+            Ok(game) => matches.push(game),
+            Err((Origin::Table, omission)) if !bad_tables.insert(omission.name.clone()) => {}
+            Err((_, omission)) => omissions.push(omission),
+        }
+    }
+    matches.retain(|game| !bad_tables.contains(&game.source));
+    matches
+}
+
+fn with_help(omission: &Omission) -> String {
+    let help = if omission.reason.contains("\nhelp: ") {
+        ""
+    } else {
+        "\nhelp: get the file again, or move it out of the data"
+    };
+    format!("{}: {}{help}", omission.name, omission.reason)
+}
+
+fn nothing_read(data: &DataConfig, omissions: &[Omission]) -> anyhow::Error {
+    const SHOWN: usize = 10;
+    let bad: Vec<String> =
+        omissions.iter().filter(|one| one.kind == Omitted::BadFile).map(with_help).collect();
+    if !bad.is_empty() {
+        return anyhow!(bad.join("\n"));
+    }
+    let paths: Vec<String> = data.path.iter().map(|path| path.display().to_string()).collect();
+    // Tables that lack a few columns, and folders of results, are the likeliest to be meant.
+    let mut passed_over: Vec<&Omission> = omissions.iter().collect();
+    passed_over.sort_by_key(|one| (one.kind, !one.reason.contains('`'), one.reason.len()));
+    let lines =
+        passed_over.iter().take(SHOWN).map(|one| format!("  {}: {}\n", one.name, one.reason));
+    anyhow!(
+        "there are no match events in {}\n{}{WHAT_IS_READ}",
+        paths.join(", "),
+        lines.collect::<String>()
+    )
+}
+
+/// Those that a match file lists for a team that was read.
+fn matches_without_events(contents: &Contents, matches: &[Match]) -> Vec<Omission> {
+    let read: HashSet<&str> = matches.iter().map(|game| &*game.id).collect();
+    let teams =
+        matches.iter().flat_map(|game| game.teams.iter().map(move |team| (game.provider, team)));
+    let keys = teams.flat_map(|(provider, team)| {
+        [&team.id, &team.name].map(|key| ((provider, &**key), &*team.name))
+    });
+    let names: HashMap<(Provider, &str), &str> = keys.collect();
+    let missing = contents.fixtures.iter().filter_map(|fixture| {
+        let id = fixture.match_id.as_deref().filter(|id| !read.contains(id))?;
+        let known =
+            fixture.teams.each_ref().map(|team| names.get(&(fixture.provider, &*team.id)).copied());
+        known.iter().any(Option::is_some).then_some(())?;
+        let [home, away] = [0, 1].map(|side| known[side].unwrap_or(&fixture.teams[side].id));
+        let date = fixture.date.as_ref().map_or(String::new(), |date| format!(", {date}"));
+        let teams = vec![home.to_owned(), away.to_owned()];
+        Some(Omission {
+            teams,
+            ..Omitted::MatchWithoutEvents.of(id, format!("{home} against {away}{date}"))
+        })
+    });
+    missing.collect()
+}
+
+fn tell(omissions: &[Omission], matches: &[Match], progress: &Progress) {
+    for bad in omissions.iter().filter(|one| one.kind == Omitted::BadFile) {
+        progress.lose_input(&format!("left out {}", with_help(bad)));
+    }
+    Omitted::Lineups.line(omissions).inspect(|line| progress.warn(line));
+    use Omitted::*;
+    for kind in [MatchWithoutEvents, RepeatedMatch, OwnResults, UnrelatedFile] {
+        kind.line(omissions).inspect(|line| progress.note(&format!("passed over {line}")));
+    }
+    let unlisted = matches.iter().filter(|game| lacks_its_match_file(game)).count();
+    if unlisted > 0 {
+        progress.warn(&format!(
+            "{unlisted} of the Wyscout matches are in no matches file, so their line-ups are inferred and their scores unchecked"
+        ));
+    }
+}
+
+/// Wyscout v2 has its dates, scores and line-ups in a file of their own.
+pub fn lacks_its_match_file(game: &Match) -> bool {
+    game.provider == Provider::Wyscout
+        && game.official_score.is_none()
+        && game.stints.iter().flatten().all(|stint| stint.players_inferred)
 }

@@ -13,8 +13,8 @@ use super::single::{SavedFit, UnsavedFit};
 use super::storage::{STORED, StoredFile, write_matches, write_own_files};
 use super::{Additions, StoredRun, ensure_sampler_can_run};
 use crate::config::{Config, Engine};
-use crate::events::{InputFile, Match};
-use crate::output::{OutputFolder, file_name_for};
+use crate::events::{InputFile, Match, Omission};
+use crate::output::{OutputFolder, file_name_for, mark_stale};
 use crate::progress::Progress;
 use crate::report;
 use crate::rows::{Dataset, TeamRows};
@@ -22,7 +22,9 @@ use crate::stan::{CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
 use crate::verify::{Probe, STAN_ROUTE};
 
 /// What a run itself has beside its fits' folders.
-const RESERVED_FOLDERS: [&str; 2] = ["figures", STORED];
+const RESERVED_FOLDERS: [&str; 3] = ["figures", STORED, PREDICTIONS];
+/// Where `predict` writes by default.
+const PREDICTIONS: &str = "predict";
 
 /// Each holds its design and draws: about 60 MB for a season.
 const MAX_FITS_AT_ONCE: usize = 8;
@@ -55,6 +57,10 @@ pub struct FitJob {
     pub fits: Vec<SavedFit>,
     /// The teams that could not be fitted.
     pub failed: Vec<Failure>,
+    /// Files, teams and matches that were not used.
+    pub skipped: Vec<Omission>,
+    /// Folders under `out` that hold earlier results.
+    pub stale: Vec<String>,
     out: OutputFolder,
     inputs: Vec<InputFile>,
     own_files: BTreeMap<String, StoredFile>,
@@ -66,36 +72,53 @@ impl FitJob {
     /// Fits every team that can be fitted, and saves the results. If none can, or a file cannot be
     /// written, nothing in `out` changes.
     pub fn run(config: &Config, out: &Path, progress: &Progress) -> Result<Self> {
-        Self::fit_all(config, || load_teams(config, progress), None, out, progress)
+        Self::fit_all(config.clone(), |config| load_teams(config, progress), None, out, progress)
     }
 
-    /// The same for an earlier run's matches together with new ones. Each team keeps its formation.
+    /// The same for an earlier run's matches together with new ones. If another update of the run
+    /// finishes first, this one starts again from its results, so that neither loses matches.
     pub fn update(
         run: &StoredRun,
         additions: &Additions,
         out: &Path,
         progress: &Progress,
     ) -> Result<Self> {
-        let config = additions.config(run);
-        Self::fit_all(&config, || additions.read(run, &config, progress), Some(run), out, progress)
+        let read = |config: &mut Config| additions.read(run, config, progress);
+        Self::fit_all(additions.config(run), read, Some(run), out, progress).or_else(|error| {
+            let now = StoredRun::open(&run.path)
+                .ok()
+                .filter(|now| now.sha256 != run.sha256)
+                .ok_or(error)?;
+            progress.note("The run has changed meanwhile, so the update starts again from there.");
+            Self::update(&now, additions, out, progress)
+        })
     }
 
     fn fit_all(
-        config: &Config,
-        read: impl FnOnce() -> Result<Dataset>,
+        mut config: Config,
+        read: impl FnOnce(&mut Config) -> Result<Dataset>,
         earlier: Option<&StoredRun>,
         out: &Path,
         progress: &Progress,
     ) -> Result<Self> {
-        ensure_sampler_can_run(config)?;
+        ensure_sampler_can_run(&config)?;
         let is_native = config.sampler.engine == Engine::Native;
         if !is_native {
             CmdStan::require(config.stan.cmdstan.as_deref())?;
         }
-        let out = OutputFolder::open(out)?;
+        let root = out;
+        let out = OutputFolder::open(root)?;
+        let is_in_place =
+            |run: &&StoredRun| run.path.canonicalize().ok() == root.canonicalize().ok();
+        earlier.filter(is_in_place).inspect(|run| out.expect("run.json", &run.sha256));
         out.ensure_replaceable(["summary.csv", "run.json", "report.html"])?;
         let started = Instant::now();
-        let dataset = read()?;
+        let dataset = read(&mut config)?;
+        if !config.data.teams.is_empty() {
+            // Part of a name may stop being enough once more teams are read.
+            config.data.teams = dataset.teams.iter().map(|rows| rows.team.clone()).collect();
+        }
+        let config = &config;
         let reading_seconds = started.elapsed().as_secs_f64();
         let own_files = write_own_files(config, &out)?;
         let wanted = dataset.fits(config);
@@ -115,7 +138,9 @@ impl FitJob {
             bar.inc(1);
             match fitted {
                 Ok(fit) => {
-                    fit.save(&matches_of(&dataset, teams), earlier, &out, folder.clone()).map(Ok)
+                    let matches: Vec<&Match> =
+                        dataset.matches.iter().filter(|game| plays(game, teams)).collect();
+                    fit.save(&matches, earlier, &out, folder.clone()).map(Ok)
                 }
                 Err(error) => Ok(Err(error)),
             }
@@ -130,34 +155,48 @@ impl FitJob {
         }
         drop(bar);
 
-        let (mut fits, mut failed, mut unfitted) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut fits, mut failed, mut fitted) = (Vec::new(), Vec::new(), Vec::new());
         for (outcome, &(name, teams)) in outcomes.into_iter().zip(&wanted) {
             match outcome {
-                Ok(fit) => fits.push(fit),
+                Ok(fit) => {
+                    fits.push(fit);
+                    fitted.extend(teams);
+                }
                 Err(error) => {
-                    failed.push(Failure { fit: name.to_owned(), reason: format!("{error:#}") });
-                    unfitted.extend(teams);
+                    failed.push(Failure { fit: name.to_owned(), reason: format!("{error:#}") })
                 }
             }
         }
         if let ([], [Failure { fit, reason }, ..]) = (&fits[..], &failed[..]) {
             bail!("cannot fit {fit}: {reason}");
         }
-        let unfitted = matches_of(&dataset, unfitted);
+        let unfitted: Vec<&Match> =
+            dataset.matches.iter().filter(|game| !plays(game, fitted.iter().copied())).collect();
         let unfitted_matches = write_matches(&unfitted, &out, "", &format!("{STORED}/unfitted"))?;
-        let (config, inputs) = (config.clone(), dataset.inputs);
         let job = Self {
-            config,
+            config: config.clone(),
+            stale: stale_folders(root, &fits)?,
             fits,
             failed,
+            skipped: dataset.omissions,
             out,
-            inputs,
+            inputs: dataset.inputs,
             own_files,
             unfitted_matches,
             reading_seconds,
         };
         job.write_tables()?;
         job.save()?;
+        for folder in &job.stale {
+            // A prediction has a list of files of its own, and a fit's folder is in the run's.
+            let marked = match &**folder {
+                PREDICTIONS => mark_stale(&root.join(folder), ""),
+                _ => mark_stale(root, &format!("{folder}/")),
+            };
+            marked.unwrap_or_else(|error| {
+                progress.warn(&format!("{folder} is stale, and cannot be marked so: {error:#}"))
+            });
+        }
         Ok(job)
     }
 
@@ -217,7 +256,7 @@ impl FitJob {
     }
 
     /// Commits the run with its `run.json` and report. Each fit's folder gets its own too, which
-    /// outlast a later run of other teams.
+    /// outlast a later run of other teams, marked as stale.
     fn save(&self) -> Result<()> {
         let whole = RunRecord {
             format_version: FORMAT_VERSION,
@@ -229,6 +268,8 @@ impl FitJob {
             reading_seconds: self.reading_seconds,
             fits: self.fits.iter().map(|fit| &fit.record).collect(),
             failed: &self.failed,
+            skipped: &self.skipped,
+            stale: &self.stale,
             own_files: &self.own_files,
             unfitted_matches: &self.unfitted_matches,
             inputs: &self.inputs,
@@ -244,11 +285,12 @@ impl FitJob {
                 in_fit_folder: true,
                 fits,
                 failed: &[],
+                stale: &[],
                 unfitted_matches: &[],
                 ..whole
             };
             self.out.write(&format!("{folder}/run.json"), &serde_json::to_vec_pretty(&own)?)?;
-            let page = report::fit_page(fit, &self.config);
+            let page = report::fit_page(fit, self);
             if is_single {
                 page.save(&self.out, "")?;
             }
@@ -258,11 +300,17 @@ impl FitJob {
     }
 }
 
-fn matches_of<'a>(
-    dataset: &'a Dataset,
-    teams: impl IntoIterator<Item = &'a TeamRows>,
-) -> Vec<&'a Match> {
-    let names: Vec<&String> = teams.into_iter().map(|rows| &rows.team).collect();
-    let plays = |game: &&Match| game.teams.iter().any(|team| names.contains(&&team.name));
-    dataset.matches.iter().filter(plays).collect()
+fn plays<'a>(game: &Match, teams: impl IntoIterator<Item = &'a TeamRows>) -> bool {
+    teams.into_iter().any(|rows| game.teams.iter().any(|team| team.name == rows.team))
+}
+
+/// The folders of earlier fits that are not among `fits`, and of a prediction from an earlier run.
+fn stale_folders(root: &Path, fits: &[SavedFit]) -> Result<Vec<String>> {
+    let written = OutputFolder::written_in(root)?;
+    let of_fits = written.keys().filter_map(|name| name.strip_suffix("/run.json"));
+    let of_fits = of_fits.filter(|&folder| fits.iter().all(|fit| fit.record.folder != folder));
+    let has_prediction =
+        OutputFolder::written_in(&root.join(PREDICTIONS)).is_ok_and(|files| !files.is_empty());
+    let stale = of_fits.chain(has_prediction.then_some(PREDICTIONS));
+    Ok(stale.filter(|folder| root.join(folder).is_dir()).map(str::to_owned).collect())
 }

@@ -3,6 +3,7 @@
 mod converge;
 mod figures;
 mod job;
+mod migration;
 mod own_program;
 mod record;
 mod render;

@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use super::storage::StoredFile;
 use crate::config::{Config, Engine};
-use crate::events::InputFile;
+use crate::events::{InputFile, Omission, Provider};
 use crate::posterior::Worst;
 use crate::rows::{Audit, Clock};
 use crate::sample::Health;
 use crate::verify::Disagreement;
 
 /// Of `run.json` and of every file that it lists.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Serialize)]
 pub struct RunRecord<'a> {
@@ -27,9 +27,13 @@ pub struct RunRecord<'a> {
     pub reading_seconds: f64,
     pub fits: Vec<&'a FitRecord>,
     pub failed: &'a [Failure],
+    /// Files, teams and matches that were not used.
+    pub skipped: &'a [Omission],
+    /// Folders beside its own that hold earlier results.
+    pub stale: &'a [String],
     /// Copies of the files that the config names, by key, under the run's folder.
     pub own_files: &'a BTreeMap<String, StoredFile>,
-    /// The matches of the teams that failed, under the run's folder.
+    /// The matches that no fit has, since their teams failed or were skipped, under the run's folder.
     pub unfitted_matches: &'a [StoredFile],
     pub inputs: &'a [InputFile],
 }
@@ -66,9 +70,11 @@ pub struct FitRecord {
     /// Any compilation, sampling and summarising.
     pub sampling_seconds: f64,
     pub stan_check: StanCheck,
+    /// Of the matches that gave a pass.
     pub match_ids: Vec<String>,
-    /// This and `terms_file` are under the fit's folder.
+    /// These and the next two are under the fit's folder.
     pub match_files: Vec<StoredFile>,
+    pub draw_files: Vec<StoredFile>,
     pub terms_file: StoredFile,
 }
 
@@ -77,7 +83,15 @@ pub struct TeamRecord {
     pub team: String,
     /// `None` for any.
     pub formation: Option<String>,
+    /// The one with the most passes.
+    pub main_formation: Option<String>,
+    #[serde(serialize_with = "by_name")]
+    pub provider: Provider,
     pub audit: Audit,
+}
+
+fn by_name<S: serde::Serializer>(provider: &Provider, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(provider.name())
 }
 
 /// The comparison of the native density with Stan's, at posterior draws.

@@ -1,17 +1,18 @@
 //! One fit of a run: from its rows to the files in its folder.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::record::{FitRecord, StanCheck, TeamRecord};
-use super::storage::{STORED, StoredTerm, write_matches, write_terms};
+use super::storage::{STORED, StoredFile, StoredTerm, write_matches, write_terms};
 use super::{Figures, Fit, Model, Movement, StoredRun};
 use crate::config::{Config, Engine};
 use crate::design::ModuleDesign;
 use crate::events::Match;
-use crate::output::OutputFolder;
+use crate::output::{OutputFolder, STALE_NOTE};
 use crate::posterior::{ChainHeader, Summary};
 use crate::progress::Progress;
 use crate::report;
@@ -80,11 +81,11 @@ impl<'a> UnsavedFit<'a> {
         out: &OutputFolder,
         folder: String,
     ) -> Result<SavedFit> {
-        let (written, match_files) = rayon::join(
+        let (draw_files, match_files) = rayon::join(
             || self.write_results(out, &folder),
             || write_matches(matches, out, &folder, STORED),
         );
-        written?;
+        let draw_files = draw_files?;
         let Self { name, teams, config, model, program, fit, figures, .. } = self;
         let (terms, draws) = (StoredTerm::all(&fit.summary, &figures), &fit.sampled.draws);
         let per_module = |count: fn(&ModuleDesign) -> usize| {
@@ -93,9 +94,14 @@ impl<'a> UnsavedFit<'a> {
         let team_record = |rows: &TeamRows| TeamRecord {
             team: rows.team.clone(),
             formation: rows.formation.clone(),
+            main_formation: rows.main_formation().map(|formation| formation.name.clone()),
+            provider: rows.provider(),
             audit: rows.audit.clone(),
         };
         let quantities = fit.summary.estimates.iter().map(|estimate| &estimate.quantity);
+        let by_match = teams.iter().flat_map(|rows| &rows.audit.by_match);
+        let used: BTreeSet<&String> =
+            by_match.filter(|(_, counts)| counts.kept > 0).map(|(id, _)| id).collect();
         let record = FitRecord {
             fit: name.to_owned(),
             clock: config.model.clock,
@@ -112,8 +118,14 @@ impl<'a> UnsavedFit<'a> {
             preparing_seconds: self.preparing_seconds,
             sampling_seconds: self.sampling_seconds,
             stan_check: StanCheck::NotRun { reason: "it was skipped".to_owned() },
-            match_ids: matches.iter().map(|game| game.id.clone()).collect(),
+            match_ids: matches
+                .iter()
+                .map(|game| &game.id)
+                .filter(|id| used.contains(id))
+                .cloned()
+                .collect(),
             match_files: match_files?,
+            draw_files,
             terms_file: write_terms(&terms, out, &folder)?,
             folder,
         };
@@ -129,36 +141,38 @@ impl<'a> UnsavedFit<'a> {
         })
     }
 
-    fn write_results(&self, out: &OutputFolder, folder: &str) -> Result<()> {
+    /// Gives the files of the draws.
+    fn write_results(&self, out: &OutputFolder, folder: &str) -> Result<Vec<StoredFile>> {
         let write = |name: &str, bytes: &[u8]| out.write(&format!("{folder}/{name}"), bytes);
         write("model.stan", self.program.as_bytes())?;
         write("data.json", self.model.stan_data(&self.config.stan.generate)?.as_bytes())?;
         write("summary.csv", &report::summary_csv(&[(self.name, &self.fit.summary)])?)?;
         write("effects.csv", &report::effects_csv(&self.figures)?)?;
-        for name in ["predictive.csv", "clustered.csv", "power-scaling.csv"] {
+        for name in ["predictive.csv", "clustered.csv", "power-scaling.csv", STALE_NOTE] {
             out.renew(&format!("{folder}/{name}"));
         }
         if let Some(diagnosis) = &self.figures.diagnosis {
             report::save_diagnosis(diagnosis, out, folder)?;
         }
-        self.write_draws(out, &format!("{folder}/draws"))
+        self.write_draws(out, folder)
     }
 
-    fn write_draws(&self, out: &OutputFolder, folder: &str) -> Result<()> {
+    fn write_draws(&self, out: &OutputFolder, folder: &str) -> Result<Vec<StoredFile>> {
         let (sampler, sampled) = (&self.config.sampler, &self.fit.sampled);
-        let write = |name: &str, bytes: &[u8]| out.write(&format!("{folder}/{name}"), bytes);
-        out.renew(folder);
+        let write = |name: &str, bytes: &[u8]| {
+            StoredFile::write(out, folder, format!("draws/{name}"), bytes)
+        };
+        out.renew(&format!("{folder}/draws"));
         if sampler.engine == Engine::Cmdstan {
-            return sampled.cmdstan_files.iter().try_for_each(|(name, bytes)| write(name, bytes));
+            return sampled.cmdstan_files.iter().map(|(name, bytes)| write(name, bytes)).collect();
         }
         let header = ChainHeader {
             sampler: &format!("{} {}", sampler.engine, sampled.health.method),
             seed: sampler.seed.get() as u32,
             seconds: self.sampling_seconds,
         };
-        (0..sampled.draws.chains()).into_par_iter().try_for_each(|chain| {
-            let files = sampled.draws.to_stan_csv(chain, &header);
-            files.iter().try_for_each(|(name, text)| write(name, text.as_bytes()))
-        })
+        let chains = (0..sampled.draws.chains()).into_par_iter();
+        let files = chains.flat_map_iter(|chain| sampled.draws.to_stan_csv(chain, &header));
+        files.map(|(name, text)| write(&name, text.as_bytes())).collect()
     }
 }

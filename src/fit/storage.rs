@@ -25,7 +25,12 @@ pub struct StoredFile {
 
 impl StoredFile {
     /// Stages the file `name` under `folder`, which is empty for the run's own.
-    fn write(out: &OutputFolder, folder: &str, name: String, bytes: &[u8]) -> Result<Self> {
+    pub(super) fn write(
+        out: &OutputFolder,
+        folder: &str,
+        name: String,
+        bytes: &[u8],
+    ) -> Result<Self> {
         out.write(format!("{folder}/{name}").trim_start_matches('/'), bytes)?;
         Ok(Self { name, sha256: sha256_hex(bytes) })
     }

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
+use super::migration;
 use super::record::FORMAT_VERSION;
 use super::storage::{FIT_AGAIN, StoredFile, StoredTerm, own_paths, under};
 use crate::config::{Config, DataConfig};
 use crate::design::Design;
-use crate::events::{self, InputFile, Match, Season};
-use crate::lookup::{fold, help_for_unknown};
-use crate::output::OutputFolder;
+use crate::events::{self, InputFile, Match, Omission, Season};
+use crate::lookup::{help_for_unknown, only_match};
+use crate::output::{OutputFolder, sha256_hex};
 use crate::posterior::{Draws, chain_file_names};
 use crate::progress::Progress;
 use crate::rows::{Dataset, TeamRows};
@@ -26,11 +27,16 @@ pub struct StoredRun {
     /// The files that it read, which need not exist any more.
     pub inputs: Vec<InputFile>,
     pub in_fit_folder: bool,
+    /// Files, teams and matches that it did not use.
+    pub skipped: Vec<Omission>,
     own_files: BTreeMap<String, StoredFile>,
     unfitted_matches: Vec<StoredFile>,
     /// The folder that was opened.
     #[serde(skip)]
     pub path: PathBuf,
+    /// Of `run.json` when it was opened.
+    #[serde(skip)]
+    pub(super) sha256: String,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +55,7 @@ pub struct StoredFit {
     chains: usize,
     draws_per_chain: usize,
     match_files: Vec<StoredFile>,
+    draw_files: Vec<StoredFile>,
     terms_file: StoredFile,
 }
 
@@ -57,6 +64,8 @@ pub struct StoredTeam {
     pub team: String,
     /// The formation that its rows were filtered to, or `None` for any.
     pub formation: Option<String>,
+    /// The one with the most passes, where the run records it.
+    pub main_formation: Option<String>,
 }
 
 /// One fit, with its rows and design made again from its matches.
@@ -95,7 +104,7 @@ impl StoredRun {
         let bytes =
             std::fs::read(path).map_err(|cause| anyhow!("cannot read {file}: {cause}\n{WHICH}"))?;
         let damaged = |cause| anyhow!("{file} is damaged: {cause}\n{FIT_AGAIN}");
-        let record: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        let mut record: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         match record["format_version"].as_u64() {
             Some(version) if version > FORMAT_VERSION.into() => bail!(
                 "{file} has format version {version}, and this passflow reads version {FORMAT_VERSION}\nhelp: install a newer passflow"
@@ -103,7 +112,9 @@ impl StoredRun {
             Some(_) if record.get("in_fit_folder").is_some() => {}
             _ => bail!("{file} is not the record of a fit\n{WHICH}"),
         }
-        let run: Self = serde_json::from_slice(&bytes).map_err(damaged)?;
+        migration::bring_up_to_date(&mut record, path);
+        let run =
+            Self { sha256: sha256_hex(&bytes), ..Self::deserialize(record).map_err(damaged)? };
         let is_whole = |fit: &StoredFit| !fit.teams.is_empty() && !fit.match_files.is_empty();
         ensure!(
             !run.fits.is_empty() && run.fits.iter().all(is_whole),
@@ -124,16 +135,21 @@ impl StoredRun {
                 fits[0].path.display()
             ),
             (Some(name), fits) => {
-                fits.iter().find(|fit| fold(&fit.fit) == fold(name)).with_context(|| {
+                only_match(name, &names).map(|index| &fits[index]).with_context(|| {
                     format!("{run} has no fit `{name}`\n{}", help_for_unknown(name, &names))
                 })
             }
         }
     }
 
-    /// The matches of all its teams.
+    /// Those that were fitted.
+    pub fn team_names(&self) -> Vec<String> {
+        self.fits.iter().flat_map(|fit| &fit.teams).map(|team| team.team.clone()).collect()
+    }
+
+    /// All the matches that it keeps.
     pub fn matches(&self) -> Result<Season> {
-        read_matches(self.match_paths()?)
+        read_matches(&self.match_paths()?)
     }
 
     /// Loads the fit of that name or, with no name, the only one.
@@ -153,7 +169,7 @@ impl StoredRun {
     fn rebuild(&self, fit: &StoredFit, progress: &Progress) -> Result<(Dataset, Design)> {
         let mut config = self.config.clone();
         config.data.teams = fit.teams.iter().map(|team| team.team.clone()).collect();
-        let mut dataset = Dataset::of(read_matches(fit.match_paths()?)?, &config, progress)?;
+        let mut dataset = Dataset::of(read_matches(&fit.match_paths()?)?, &config, progress)?;
         self.pin_formations(&mut dataset, &config)?;
         let design = Design::of_teams(&dataset.teams, &config.model, config.priors)?;
 
@@ -170,7 +186,7 @@ impl StoredRun {
         Ok((dataset, design))
     }
 
-    pub(super) fn match_paths(&self) -> Result<Vec<PathBuf>> {
+    fn match_paths(&self) -> Result<Vec<PathBuf>> {
         let unfitted = self.unfitted_matches.iter().map(|file| file.checked_path(&self.path));
         let mut paths = unfitted.collect::<Result<Vec<_>>>()?;
         for fit in &self.fits {
@@ -181,7 +197,7 @@ impl StoredRun {
 
     /// Makes the rows again of each team whose most used formation is no longer the one that was fitted.
     pub(super) fn pin_formations(&self, dataset: &mut Dataset, config: &Config) -> Result<()> {
-        for StoredTeam { team, formation } in self.fits.iter().flat_map(|fit| &fit.teams) {
+        for StoredTeam { team, formation, .. } in self.fits.iter().flat_map(|fit| &fit.teams) {
             let has_changed =
                 |rows: &&mut TeamRows| rows.team == *team && rows.formation != *formation;
             let Some(rows) = dataset.teams.iter_mut().find(has_changed) else { continue };
@@ -212,8 +228,15 @@ impl StoredFit {
             self.chains,
             self.draws_per_chain
         );
-        // Another run may have replaced the draws since `run.json` was read, and then this file too.
-        self.terms_file.checked_path(&self.path)?;
+        // They may have been edited, or replaced by another run since `run.json` was read.
+        for file in self
+            .draw_files
+            .iter()
+            .filter(|file| file.name.ends_with(".csv"))
+            .chain([&self.terms_file])
+        {
+            file.checked_path(&self.path)?;
+        }
         Ok(draws)
     }
 
@@ -228,7 +251,6 @@ impl StoredFit {
     }
 }
 
-/// Both teams of a match store it, so repeats are not worth a note.
-fn read_matches(path: Vec<PathBuf>) -> Result<Season> {
-    events::read(&DataConfig { path, ..DataConfig::default() }, &Progress::default())
+fn read_matches(paths: &[PathBuf]) -> Result<Season> {
+    Ok(Season { matches: events::read_stored(paths)?, ..Season::default() })
 }

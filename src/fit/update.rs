@@ -1,17 +1,18 @@
 //! `update`: a refit on a run's stored matches and some new ones, and what moved.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
 use super::StoredRun;
 use super::storage::StoredTerm;
 use crate::config::{Config, DataConfig};
-use crate::events::{self, InputFile};
+use crate::events::{self, InputFile, Match, Omission, Omitted, Provider};
+use crate::lookup::only_match;
 use crate::posterior::Interval;
 use crate::progress::Progress;
-use crate::rows::Dataset;
+use crate::rows::{Dataset, Selection};
 
 /// A 95% interval of a normal law is this many SDs wide.
 const SDS_IN_INTERVAL: f64 = 3.92;
@@ -37,38 +38,79 @@ impl Additions {
         data.lineups = self.lineups.clone().or(data.lineups.take());
         data.locations = self.locations.clone().or(data.locations.take());
         if run.in_fit_folder {
-            data.teams = run.fits[0].teams.iter().map(|team| team.team.clone()).collect();
+            data.teams = run.team_names();
         }
         config
     }
 
+    /// Also gives `config` the present names of its teams.
     pub(super) fn read(
         &self,
         run: &StoredRun,
-        config: &Config,
+        config: &mut Config,
         progress: &Progress,
     ) -> Result<Dataset> {
-        let _spinner = progress.spinner("reading");
-        let stored = run.match_paths()?;
-        let data = DataConfig { path: [&stored[..], &self.data].concat(), ..config.data.clone() };
-        let season = events::read(&data, &Progress::default())?;
-        let is_new =
-            |source: &String| !stored.iter().any(|path| path.display().to_string() == *source);
-        if !season.matches.iter().map(|game| &game.source).chain(&season.repeated).any(is_new) {
-            let paths: Vec<String> =
-                self.data.iter().map(|path| path.display().to_string()).collect();
+        let stored = {
+            let _spinner = progress.spinner("opening the run");
+            run.matches()?.matches
+        };
+        let had_match_files = stored.iter().any(|game| game.provider == Provider::Wyscout)
+            && !stored.iter().any(events::lacks_its_match_file);
+        let former_ids = ids_by_name(&stored);
+        let data = DataConfig { path: self.data.clone(), ..config.data.clone() };
+        let season = events::read_beside(stored, &data, progress)?;
+        if let Some(game) =
+            season.matches.iter().find(|game| had_match_files && events::lacks_its_match_file(game))
+        {
             bail!(
-                "there are no match events in {}\nhelp: pass the new matches' files with --data",
-                paths.join(", ")
+                "{}: match {} is in no matches file, as the run's others were, so its line-ups would be guessed\nhelp: pass Wyscout's matches, players and teams files with --data too",
+                game.source,
+                game.id
             );
         }
-        let mut dataset = Dataset::of(season, config, progress)?;
+
+        // A team may have changed its name, or the spelling that is shown.
+        let ids = ids_by_name(&season.matches);
+        let names: Vec<&str> = ids.keys().map(String::as_str).collect();
+        let present_name = |name: &String| {
+            let by_id = names.iter().position(|present| former_ids.get(name) == ids.get(*present));
+            by_id
+                .or_else(|| only_match(name, &names))
+                .map_or(name.clone(), |index| names[index].to_owned())
+        };
+        config.data.teams = config.data.teams.iter().map(present_name).collect();
+        let selection = Selection::new(&config.data)?
+            .keeping(run.team_names().iter().map(present_name).collect());
+        let mut dataset = Dataset::select(season, &selection, config.model.rules(), progress)?;
         run.pin_formations(&mut dataset, config)?;
+
+        let still_skipped: Vec<Omission> =
+            run.skipped.iter().filter(|one| still_holds(one, &dataset)).cloned().collect();
+        dataset.omissions.extend(still_skipped);
+        dataset.omissions.sort();
         let is_known = |input: &InputFile| run.inputs.iter().any(|old| old.sha256 == input.sha256);
-        dataset.inputs.retain(|input| !stored.contains(&input.path) && !is_known(input));
+        dataset.inputs.retain(|input| !is_known(input));
         dataset.inputs.splice(..0, run.inputs.iter().cloned());
         Ok(dataset)
     }
+}
+
+fn ids_by_name(matches: &[Match]) -> BTreeMap<String, (Provider, String)> {
+    let teams =
+        matches.iter().flat_map(|game| game.teams.iter().map(move |team| (game.provider, team)));
+    teams.map(|(provider, team)| (team.name.clone(), (provider, team.id.clone()))).collect()
+}
+
+/// Whether an earlier run's omission is neither made good by the new files, nor found again.
+fn still_holds(omission: &Omission, dataset: &Dataset) -> bool {
+    let is_open = match omission.kind {
+        Omitted::BadFile => {
+            !dataset.inputs.iter().any(|input| Path::new(&omission.name).starts_with(&input.path))
+        }
+        Omitted::MatchWithoutEvents => dataset.matches.iter().all(|game| game.id != omission.name),
+        _ => false,
+    };
+    is_open && dataset.omissions.iter().all(|now| now.name != omission.name)
 }
 
 /// How a fit differs from the one that it updates.

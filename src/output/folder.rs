@@ -1,6 +1,7 @@
 //! The `--out` folder. Files are staged and then swapped in together, and only files that passflow
 //! wrote, and that nobody has changed since, are ever replaced.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -30,6 +31,8 @@ pub struct OutputFolder {
 struct Changes {
     staged: Hashes,
     renewed: Vec<String>,
+    /// Files that the staged ones were made from.
+    expected: Hashes,
     /// What this run's earlier commits wrote.
     committed: Hashes,
 }
@@ -59,7 +62,7 @@ impl OutputFolder {
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<()> {
         let _lock = Self::lock(&self.root)?;
-        let written = self.read_manifest()?;
+        let written = read_manifest(&self.root)?;
         names.into_iter().try_for_each(|name| self.replaces(name.as_ref(), &written).map(drop))
     }
 
@@ -77,12 +80,31 @@ impl OutputFolder {
         self.changes().renewed.push(name.to_owned());
     }
 
+    /// Makes the next commit fail if `name` has by then another SHA-256, since what is staged builds on it.
+    pub fn expect(&self, name: &str, sha256: &str) {
+        self.changes().expected.insert(name.to_owned(), sha256.to_owned());
+    }
+
+    /// The files that passflow has written in a folder, each with the SHA-256 that it had then.
+    pub fn written_in(root: &Path) -> Result<BTreeMap<String, String>> {
+        read_manifest(root)
+    }
+
     /// Swaps the staged files in: all of them, or on failure none.
     pub fn commit(&self) -> Result<()> {
         let mut changes = self.changes();
-        let Changes { mut staged, mut renewed, mut committed } = std::mem::take(&mut *changes);
+        let Changes { mut staged, mut renewed, expected, mut committed } =
+            std::mem::take(&mut *changes);
         let _lock = Self::lock(&self.root)?;
-        let mut files = self.read_manifest()?;
+        if let Some((name, _)) =
+            expected.iter().find(|(name, hash)| !has_hash(&self.path(name), hash))
+        {
+            bail!(
+                "{} has changed meanwhile\nhelp: run the command again",
+                self.path(name).display()
+            );
+        }
+        let mut files = read_manifest(&self.root)?;
         // If another run has replaced some of our results, we may amend only the rest.
         let stands =
             |name: &String| committed.get(name).is_some_and(|ours| files.get(name) == Some(ours));
@@ -131,20 +153,20 @@ impl OutputFolder {
         }
         Ok(is_ours)
     }
+}
 
-    fn read_manifest(&self) -> Result<Hashes> {
-        let path = self.path(MANIFEST);
-        let bytes = match fs::read(&path) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Hashes::new()),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        match serde_json::from_slice::<Manifest>(&bytes) {
-            Ok(manifest) if manifest.version == MANIFEST_VERSION => Ok(manifest.files),
-            _ => bail!(
-                "{} is damaged, or comes from a newer passflow\nhelp: choose another folder with --out",
-                path.display()
-            ),
-        }
+fn read_manifest(root: &Path) -> Result<Hashes> {
+    let path = root.join(MANIFEST);
+    let bytes = match fs::read(&path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Hashes::new()),
+        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    match serde_json::from_slice::<Manifest>(&bytes) {
+        Ok(manifest) if manifest.version == MANIFEST_VERSION => Ok(manifest.files),
+        _ => bail!(
+            "{} is damaged, or comes from a newer passflow\nhelp: choose another folder with --out",
+            path.display()
+        ),
     }
 }
 

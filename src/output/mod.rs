@@ -2,7 +2,9 @@
 
 mod folder;
 mod staging;
+mod stale;
 mod table;
 
 pub use folder::{OutputFolder, file_name_for, sha256_hex};
+pub use stale::{STALE_NOTE, mark_stale};
 pub use table::{Cell, Row, Table, csv_bytes, printable, text_table};

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::TeamSheet;
 use crate::design::{Design, ModuleDesign, Parameters};
 use crate::events::{Formation, Point, Position};
-use crate::lookup::{fold, help_for_unknown};
+use crate::lookup::{help_for_unknown, only_match};
 use crate::posterior::Draws;
 use crate::rows::{Graphs, Lineup, MatchFacts, TeamRows};
 
@@ -33,6 +33,8 @@ impl Posterior {
 pub struct Eleven<'a> {
     pub(super) fitted: &'a Posterior,
     rows: &'a TeamRows,
+    /// Each slot's own position, which may count as another in the fit.
+    positions: Vec<Position>,
     /// The team's names, with one match, one line-up and no observations.
     pub(super) sheet: TeamRows,
 }
@@ -52,6 +54,11 @@ impl<'a> Eleven<'a> {
         for (place, &player) in lineup.places.iter_mut().zip(&lineup.players) {
             *place = mean_place(rows, player).unwrap_or(*place);
         }
+        let grouped = |name: &String| {
+            rows.audit.grouped_positions.get(&**name).map(|&usual| usual.to_owned())
+        };
+        let positions =
+            positions.iter().map(|name| grouped(name).unwrap_or(name.clone())).collect();
         let sheet = TeamRows {
             team: rows.team.clone(),
             formation: Some(formation.name.clone()),
@@ -61,7 +68,7 @@ impl<'a> Eleven<'a> {
             lineups: vec![lineup],
             ..TeamRows::default()
         };
-        Self { fitted, rows, sheet }
+        Self { fitted, rows, positions: slots.iter().map(|slot| slot.0).collect(), sheet }
     }
 
     /// The user's choices, filled up with whoever has been in each position for the most spells.
@@ -138,7 +145,7 @@ impl<'a> Eleven<'a> {
     /// The name and position of the player in each slot.
     pub fn players(&self) -> impl Iterator<Item = (&str, &str)> {
         let names = self.lineup().players.iter().map(|&player| &*self.sheet.players[player]);
-        names.zip(self.sheet.positions.iter().map(String::as_str))
+        names.zip(self.positions.iter().map(|position| position.name()))
     }
 
     pub(super) fn substitute(&mut self, slot: usize, name: &str) -> Result<()> {
@@ -164,17 +171,6 @@ fn player_named(rows: &TeamRows, name: &str) -> Result<usize> {
             help_for_unknown(name, &names)
         )
     })
-}
-
-/// The index of the one candidate that is `name`, or else of the one that ends in it, as a surname does.
-pub(super) fn only_match(name: &str, candidates: &[&str]) -> Option<usize> {
-    let only = |fits: &dyn Fn(&str) -> bool| {
-        let mut found = (0..candidates.len()).filter(|&index| fits(&fold(candidates[index])));
-        found.next().filter(|_| found.next().is_none())
-    };
-    let (name, surname) = (fold(name), format!(" {}", fold(name)));
-    only(&|candidate| candidate == name)
-        .or_else(|| only(&|candidate| candidate.ends_with(&surname)))
 }
 
 /// A player's average place by the user's table of locations, if the fit had one.

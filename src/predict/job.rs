@@ -2,12 +2,11 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::eleven::only_match;
 use super::{Eleven, Figures, Outlook, Player, Posterior, Scenario, Tie};
 use crate::config::{Changes, Config, Pooling};
 use crate::design::Module;
 use crate::fit::{StoredFit, StoredRun};
-use crate::lookup::help_for_unknown;
+use crate::lookup::{help_for_unknown, only_match};
 use crate::posterior::Interval;
 use crate::progress::Progress;
 use crate::rows::{Graphs, TeamRows};

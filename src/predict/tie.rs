@@ -3,13 +3,12 @@
 use anyhow::{Context, Result, bail, ensure};
 use faer::Mat;
 
-use super::eleven::only_match;
 use super::{Eleven, Process, Scenario, WhatIf};
 use crate::config::Effects;
 use crate::design::{Action, Frozen, Module, Parameters, Row, Situation};
 use crate::events::table::key;
 use crate::lanes::log_sum_exp;
-use crate::lookup::help_for_unknown;
+use crate::lookup::{help_for_unknown, only_match};
 use crate::rows::{Holder, Moment, Pass, Spell, Turnover};
 
 /// Players are numbered through the home eleven and then the away one.

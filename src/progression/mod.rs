@@ -24,7 +24,7 @@ mod states;
 mod stored;
 mod zones;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 pub use chain::{Chain, History, Node, Sample, Step, Tally};
@@ -41,10 +41,11 @@ pub use stored::CHAIN_FILE;
 pub use zones::{Grid, Zone, Zones};
 
 use crate::config::Config;
-use crate::events::{self, Match};
-use crate::lookup::{fold, help_for_unknown};
+use crate::events::{self, Match, Omission, Omitted, Provider, Season};
+use crate::lookup::team_named;
 use crate::posterior::Interval;
 use crate::progress::Progress;
+use crate::rows::{mixed_providers, wrong_score};
 
 /// Ten matches. With less data, the default is a third of the most that anyone played.
 const MIN_MINUTES: f64 = 900.0;
@@ -115,7 +116,8 @@ impl Progression {
     /// Reads the data, fits a chain to all of it unless a saved one is named, and rates it.
     pub fn of(config: &Config, progress: &Progress) -> Result<Self> {
         let plan = Plan::new(&config.progression)?;
-        let matches = events::read_matches(&config.data, progress)?;
+        let season = events::read_unhashed(&config.data, progress)?;
+        let Season { matches, omissions, .. } = season;
         let shown = teams_named(&config.data.teams, &matches)?;
         let _spinner = progress.spinner("rating");
         let possessions: Vec<Vec<Possession>> = matches.par_iter().map(possessions).collect();
@@ -139,7 +141,7 @@ impl Progression {
                 ratings.retain(|one| shown.is_empty() || shown.contains(&one.account.team));
                 ratings
             });
-        let (notes, simple_values) = (notes(&chain, &matches), simple.transpose()?);
+        let (notes, simple_values) = (notes(&chain, &matches, &omissions), simple.transpose()?);
         Ok(Self {
             chain,
             values,
@@ -191,13 +193,7 @@ fn teams_named(wanted: &[String], matches: &[Match]) -> Result<Vec<String>> {
         matches.iter().flat_map(|game| &game.teams).map(|team| &*team.name).collect();
     names.sort_unstable();
     names.dedup();
-    let find = |wanted: &String| {
-        let name = names.iter().find(|name| fold(name) == fold(wanted)).with_context(|| {
-            format!("there is no team `{wanted}` in the data\n{}", help_for_unknown(wanted, &names))
-        })?;
-        Ok((*name).to_owned())
-    };
-    wanted.iter().map(find).collect()
+    wanted.iter().map(|wanted| team_named(wanted, &names).map(str::to_owned)).collect()
 }
 
 fn lacks_pressure(game: &Match) -> bool {
@@ -230,19 +226,25 @@ fn chain_for(
 
 fn warn_of_misfits(chain: &Chain, matches: &[Match], progress: &Progress) {
     for game in matches.iter().filter(|game| !game.score_is_sound()) {
-        progress.warn(&format!("{}; it is rated on its events", crate::rows::wrong_score(game)));
+        progress.warn(&format!("{}; it is rated on its events", wrong_score(game)));
     }
     let is_known =
         |game: &Match| chain.tallies().iter().any(|one| one.provider == game.provider.name());
     if let Some(game) = matches.iter().find(|game| !is_known(game)) {
+        let is_its_own = |provider: &&Provider| {
+            chain.tallies().iter().any(|one| one.provider == provider.name())
+        };
+        let own: Vec<&str> =
+            Provider::ALL.iter().filter(is_its_own).map(|one| one.phrase()).collect();
         progress.warn(&format!(
-            "the chain was not fitted to {} data, and providers define actions differently",
-            game.provider.name()
+            "the chain was not fitted to {}, but to {}, and providers define actions differently",
+            game.provider.phrase(),
+            own.join(" and ")
         ));
     }
 }
 
-fn notes(chain: &Chain, matches: &[Match]) -> Vec<String> {
+fn notes(chain: &Chain, matches: &[Match], omissions: &[Omission]) -> Vec<String> {
     let share = |lacks: fn(&Match) -> bool| match matches.iter().filter(|game| lacks(game)).count()
     {
         0 => None,
@@ -258,6 +260,8 @@ fn notes(chain: &Chain, matches: &[Match]) -> Vec<String> {
         share(possessions::lacks_carries)
             .map(|data| format!("{data} records few carries or none, so they are inferred.")),
         share(has_inferred).map(|data| format!("{data} lacks positions, so they are inferred.")),
+        Omitted::BadFile.line(omissions).map(|line| format!("The ratings lack {line}.")),
+        mixed_providers(matches.iter().map(|game| game.provider)),
     ];
     notes.into_iter().flatten().collect()
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use tera::{Context, Tera};
 
 use super::svg::Svg;
-use crate::output::{Cell, OutputFolder, Row, Table, file_name_for};
+use crate::output::{Cell, OutputFolder, Row, Table, file_name_for, printable};
 
 const TEMPLATE_NAME: &str = "page.html";
 /// A cell of up to this many characters, such as a name, stays on one line.
@@ -211,7 +211,8 @@ impl Page {
         context.insert("subtitle", &self.subtitle);
         context.insert("headings", &self.headings().collect::<Vec<_>>());
         context.insert("blocks", &self.blocks);
-        Ok(TEMPLATES.render(TEMPLATE_NAME, &context)?)
+        let page = TEMPLATES.render(TEMPLATE_NAME, &context)?;
+        Ok(page.split('\n').map(printable).collect::<Vec<_>>().join("\n"))
     }
 
     /// Stages `report.html` and `figures/` in `folder`, which is empty for the top of `out`.

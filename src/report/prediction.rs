@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::html::Page;
 use super::svg::{Axis, Forest, HeatMap, Node, Pitch, Plot};
-use crate::output::{Cell, OutputFolder, Table, printable};
+use crate::output::{Cell, OutputFolder, STALE_NOTE, Table, printable};
 use crate::posterior::Interval;
 use crate::predict::{Figures, Outlook, Player, Prediction, WhatIfOutlook};
 
@@ -110,6 +110,7 @@ pub fn save_prediction(prediction: &Prediction, out: &OutputFolder) -> Result<()
         tables.push(("what-if-players", players_table(players, differences)));
     }
     out.renew("tables");
+    out.renew(STALE_NOTE);
     for (name, table) in tables {
         out.write(&format!("tables/{name}.csv"), &table.to_csv()?)?;
     }

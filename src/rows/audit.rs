@@ -1,5 +1,6 @@
 //! What was kept, inferred and dropped on the way from events to rows.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -32,7 +33,7 @@ counts! {
     PassCounts {
         passes,
         kept,
-        /// The match's goals do not add up to its official score, so the game state is unknown.
+        /// With `wrong_scores = "drop"`.
         dropped_score_mismatch,
         /// With `restarts = false`.
         dropped_restart,
@@ -51,13 +52,20 @@ counts! {
         inferred_outcome,
         inferred_air,
         inferred_end,
+        /// The match's goals do not add up to its official score.
+        score_unknown,
     }
 }
 
 /// What was kept, inferred and dropped on the way to a team's rows. It displays as one line.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Audit {
+    /// Those that gave a pass.
     pub matches: usize,
+    /// Of the first and the last of them that have a date.
+    pub dates: Option<[String; 2]>,
+    /// Each rare position, and the one that it counts as.
+    pub grouped_positions: BTreeMap<&'static str, &'static str>,
     #[serde(flatten)]
     pub counts: PassCounts,
     /// Spells that no event locates, which take their player's location.
@@ -73,18 +81,33 @@ pub struct Audit {
     pub by_match: Vec<(String, PassCounts)>,
 }
 
+impl Audit {
+    /// Such as `CB as LCB, LWB as LB`.
+    pub fn groups_in_words(&self) -> Option<String> {
+        let groups =
+            self.grouped_positions.iter().map(|(rare, usual)| format!("{rare} as {usual}"));
+        groups.reduce(|all, next| all + ", " + &next)
+    }
+}
+
 impl fmt::Display for Audit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counts = &self.counts;
         write!(
             f,
-            "{} {}, {} of {} passes kept; the formation filter left out {:.1}%",
+            "{} {}, {} of {} passes kept",
             self.matches,
             if self.matches == 1 { "match" } else { "matches" },
             counts.kept,
-            counts.passes,
-            100.0 * counts.dropped_other_formation as f64 / counts.passes.max(1) as f64
+            counts.passes
         )?;
+        if counts.dropped_other_formation > 0 {
+            let share = counts.dropped_other_formation as f64 / counts.passes as f64;
+            write!(f, "; the formation filter left out {:.1}%", 100.0 * share)?;
+        }
+        if let Some(groups) = self.groups_in_words() {
+            write!(f, "; rare positions: {groups}")?;
+        }
         let mut list = |heading: &str, items: &[(usize, &str)]| {
             let items = items.iter().filter(|(count, _)| *count > 0);
             let items: Vec<String> = items.map(|(count, what)| format!("{count} {what}")).collect();
@@ -103,6 +126,7 @@ impl fmt::Display for Audit {
         list(
             "",
             &[
+                (counts.score_unknown, "with the score in doubt"),
                 (counts.receiver_unknown, "receivers unknown"),
                 (self.other_losses, "other losses of the ball"),
             ],

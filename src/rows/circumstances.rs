@@ -10,7 +10,7 @@ pub struct Circumstances<'a> {
     match_index: usize,
     /// For each stint, its line-up, unless it is filtered out.
     lineups: Vec<Option<usize>>,
-    /// The event and the worth, +1 or −1, of each goal.
+    /// The event and the worth, +1 or −1, of each goal, unless the score is in doubt.
     goals: Vec<(usize, i32)>,
     /// For each player of the match, if the user has a table of locations.
     tracks: Option<Vec<Option<&'a Track>>>,
@@ -26,9 +26,10 @@ impl<'a> Circumstances<'a> {
         let goals = game.events.iter().enumerate().filter_map(|(index, event)| {
             event.goal_for().map(|scorer| (index, if scorer == side { 1 } else { -1 }))
         });
+        let goals = if game.score_is_sound() { goals.collect() } else { Vec::new() };
         let tracks = locations
             .map(|table| (0..game.players.len()).map(|player| table.track(game, player)).collect());
-        Self { outing, match_index, lineups, goals: goals.collect(), tracks }
+        Self { outing, match_index, lineups, goals, tracks }
     }
 
     /// The team's stint at an event, unless it is filtered out.

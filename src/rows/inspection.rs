@@ -9,7 +9,7 @@ use super::select::wrong_score;
 use super::team::Outing;
 use super::{Clock, PassCounts, Selection, TeamRows, Timeline};
 use crate::events::table::columns;
-use crate::events::{Kind, Match, Player, Position, Season, Stint};
+use crate::events::{Kind, Match, Omitted, Player, Position, Season, Stint};
 use crate::progress::Progress;
 
 pub struct Inspection {
@@ -24,6 +24,8 @@ pub struct Inspection {
     pub passes: DataFrame,
     pub lineups: DataFrame,
     pub skipped_files: DataFrame,
+    /// Matches that are listed and have no events, ids of line-ups that are of no match, and teams.
+    pub skipped: DataFrame,
     /// The paper's Table 2.
     pub completion: DataFrame,
     /// Tables 3 and 6.
@@ -46,20 +48,20 @@ struct Attempt<'a> {
 
 impl Inspection {
     pub fn new(season: &Season, selection: &Selection, progress: &Progress) -> Result<Self> {
-        let outings = selection.teams(&season.matches, progress)?;
+        let (outings, skipped) = selection.teams(&season.matches)?;
+        Omitted::Team.line(&skipped).inspect(|line| progress.warn(line));
         let teams: Vec<TeamRows> =
             outings.iter().map(|one| selection.team_rows(one, Clock::InPlay.into())).collect();
-        let matches = selection.matches(&season.matches, progress)?;
+        let matches = selection.matches(&season.matches)?;
         let attempts: Vec<Attempt> = outings
             .iter()
             .zip(&teams)
             .flat_map(|(outings, rows)| attempts(outings, rows))
             .collect();
-        let skipped = [(&season.unrelated, "no event data"), (&season.repeated, "repeats a match")];
-        let skipped: Vec<_> = skipped
-            .iter()
-            .flat_map(|(files, why)| files.iter().map(|file| (&**file, *why)))
-            .collect();
+        let (others, files): (Vec<_>, Vec<_>) =
+            skipped.iter().chain(&season.omissions).partition(|one| {
+                matches!(one.kind, Omitted::Team | Omitted::MatchWithoutEvents | Omitted::Lineups)
+            });
         Ok(Self {
             wrong_scores: matches
                 .iter()
@@ -70,7 +72,12 @@ impl Inspection {
             records: records_table(&matches)?,
             passes: passes_table(&teams)?,
             lineups: lineups_table(&outings.concat())?,
-            skipped_files: frame(columns! { row in skipped; "file" => row.0, "reason" => row.1, })?,
+            skipped_files: frame(
+                columns! { row in files; "file" => &*row.name, "reason" => &*row.reason, },
+            )?,
+            skipped: frame(
+                columns! { row in others; "what" => row.kind.heading(), "name" => &*row.name, "reason" => &*row.reason, },
+            )?,
             completion: completion(&attempts)?,
             by_formation: by_formation(&attempts)?,
             by_position: by_position(&attempts)?,

@@ -9,14 +9,15 @@ mod history;
 mod inspection;
 mod locations;
 mod observations;
+mod positions;
 mod select;
 mod team;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, DataConfig, Effects, Pooling};
-use crate::events::{self, InputFile, Match, Season};
+use crate::config::{Config, DataConfig, Pooling};
+use crate::events::{self, InputFile, Match, Omission, Season};
 use crate::progress::Progress;
 pub use audit::{Audit, PassCounts};
 pub use clock::{Hold, Timeline};
@@ -26,8 +27,8 @@ pub use inspection::Inspection;
 pub use observations::{
     Holder, Lineup, MAX_ON_PITCH, MatchFacts, Moment, Pass, Places, Spell, TeamRows, Turnover,
 };
-pub use select::Selection;
 pub(crate) use select::wrong_score;
+pub use select::{Selection, mixed_providers};
 
 /// The name of the one fit of all teams.
 pub const LEAGUE: &str = "league";
@@ -75,34 +76,42 @@ impl From<Clock> for Rules {
 #[derive(Clone, Debug)]
 pub struct Dataset {
     pub teams: Vec<TeamRows>,
-    /// The matches of those teams, in the order of play.
+    /// In the order of play: those of the named teams or, with none named, all.
     pub matches: Vec<Match>,
     pub inputs: Vec<InputFile>,
+    pub omissions: Vec<Omission>,
 }
 
 impl Dataset {
     /// Reads the config's data, and makes the rows that its model needs.
     pub fn read(config: &Config, progress: &Progress) -> Result<Self> {
-        load(&selecting(config), config.model.rules(), progress)
+        load(&config.data, config.model.rules(), progress)
     }
 
     /// The same for matches that are already read.
     pub fn of(season: Season, config: &Config, progress: &Progress) -> Result<Self> {
-        Self::select(season, &Selection::new(&selecting(config))?, config.model.rules(), progress)
+        Self::select(season, &Selection::new(&config.data)?, config.model.rules(), progress)
     }
 
-    fn select(
+    pub(crate) fn select(
         season: Season,
         selection: &Selection,
         rules: Rules,
         progress: &Progress,
     ) -> Result<Self> {
-        let Season { mut matches, mut inputs, .. } = season;
-        let teams = selection.rows(&matches, rules, progress)?;
+        let Season { mut matches, mut inputs, mut omissions } = season;
+        let (teams, skipped) = selection.rows_and_omissions(&matches, rules, progress)?;
         let is_selected = |name: &str| teams.iter().any(|rows| rows.team == name);
-        matches.retain(|game| game.teams.iter().any(|team| is_selected(&team.name)));
+        if selection.names_teams() {
+            matches.retain(|game| game.teams.iter().any(|team| is_selected(&team.name)));
+        }
+        omissions.retain(|omission| omission.may_concern(is_selected));
+        omissions.extend(skipped);
+        omissions.sort();
+        mixed_providers(teams.iter().map(TeamRows::provider))
+            .inspect(|sentence| progress.warn(sentence));
         inputs.extend(selection.input());
-        Ok(Self { teams, matches, inputs })
+        Ok(Self { teams, matches, inputs, omissions })
     }
 
     /// The name of each fit that the config asks for, and its teams.
@@ -112,12 +121,6 @@ impl Dataset {
             Pooling::Team => self.teams.chunks(1).map(|one| (&*one[0].team, one)).collect(),
         }
     }
-}
-
-/// The `[data]` table, with the default that depends on the model: players are compared across formations.
-fn selecting(config: &Config) -> DataConfig {
-    let any = (config.model.effects == Effects::Player).then(|| "any".to_owned());
-    DataConfig { formation: config.data.formation.clone().or(any), ..config.data.clone() }
 }
 
 /// Reads the data and makes the rows of the selected teams.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Audit, Clock, Links};
-use crate::events::{Extra, Formation, Point};
+use crate::events::{Extra, Formation, Point, Provider};
 
 pub const MAX_ON_PITCH: usize = 11;
 
@@ -26,9 +26,19 @@ pub struct TeamRows {
     pub audit: Audit,
 }
 
+impl TeamRows {
+    /// A team's matches are all from one provider, whose ids tell it from other teams.
+    pub fn provider(&self) -> Provider {
+        self.matches.first().map_or_else(Provider::default, |game| game.provider)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct MatchFacts {
     pub id: String,
+    pub provider: Provider,
+    /// Its goals do not add up to its official score, so its rows' goal difference is 0.
+    pub score_unknown: bool,
     /// Whether the team is at home, where known.
     pub home: Option<bool>,
     /// The user's own columns, with a value for each event.
@@ -39,7 +49,7 @@ pub struct MatchFacts {
 #[derive(Clone, Debug)]
 pub struct Lineup {
     pub formation: &'static Formation,
-    /// Indices into [`TeamRows::positions`]. No two are the same.
+    /// Indices into [`TeamRows::positions`]. Two are the same where a rare one counts as the other.
     pub positions: Vec<usize>,
     /// Indices into [`TeamRows::players`].
     pub players: Vec<usize>,

@@ -1,20 +1,19 @@
 //! Which teams and formations to keep.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::locations::Locations;
 use super::team::{Outing, team_rows};
 use super::{Graphs, Rules, TeamRows};
-use crate::config::DataConfig;
-use crate::events::{Formation, InputFile, Kind, Match};
-use crate::lookup::{fold, help_for_unknown};
+use crate::config::{DataConfig, MOST_USED, RarePositions, WrongScores};
+use crate::events::{Formation, InputFile, Kind, Match, Omission, Omitted, Provider};
+use crate::lookup::{fold, spelling, team_named};
 use crate::progress::Progress;
 
-/// With no team named, those with under this share of the most frequent team's matches are
-/// skipped. They are the opponents in one club's files.
+/// In one club's files, opponents with under this share of its matches are skipped.
 const MIN_SHARE_OF_MATCHES: f64 = 1.0 / 3.0;
 
 #[derive(Clone, Copy)]
@@ -27,26 +26,48 @@ enum FormationFilter {
 /// The `[data]` table's choices, checked before any file is read.
 pub struct Selection {
     teams: Vec<String>,
+    /// With none named, these are kept however few their matches.
+    fitted_before: Vec<String>,
     filter: FormationFilter,
-    graphs: Graphs,
-    locations: Option<Locations>,
+    wrong_scores: WrongScores,
+    pub(super) rare_positions: RarePositions,
+    pub(super) graphs: Graphs,
+    pub(super) locations: Option<Locations>,
 }
 
 impl Selection {
     pub fn new(data: &DataConfig) -> Result<Self> {
         let filter = match data.formation.as_deref() {
-            None => FormationFilter::MostUsed,
+            None => FormationFilter::Any,
+            Some(label) if spelling(label) == spelling(MOST_USED) => FormationFilter::MostUsed,
             Some(label) if fold(label) == "any" => FormationFilter::Any,
             Some(label) => FormationFilter::Only(
-                Formation::named(label).map_err(|error| anyhow::anyhow!("{error}, or any"))?,
+                Formation::named(label)
+                    .map_err(|error| anyhow::anyhow!("{error}, any or {MOST_USED}"))?,
             ),
         };
         Ok(Self {
             teams: data.teams.clone(),
+            fitted_before: Vec::new(),
             filter,
+            wrong_scores: data.wrong_scores,
+            rare_positions: data.rare_positions,
             graphs: Graphs::new(&data.graphs)?,
             locations: data.locations.as_deref().map(Locations::read).transpose()?,
         })
+    }
+
+    /// A team that a run has fitted stays fitted when matches are added to it.
+    pub fn keeping(self, fitted_before: Vec<String>) -> Self {
+        Self { fitted_before, ..self }
+    }
+
+    pub(super) fn names_teams(&self) -> bool {
+        !self.teams.is_empty()
+    }
+
+    pub(super) fn keeps(&self, game: &Match) -> bool {
+        self.wrong_scores == WrongScores::Keep || game.score_is_sound()
     }
 
     /// The table of locations, for the record of a run.
@@ -61,16 +82,24 @@ impl Selection {
         rules: impl Into<Rules>,
         progress: &Progress,
     ) -> Result<Vec<TeamRows>> {
-        let rules = rules.into();
-        let teams = self.teams(matches, progress)?;
+        Ok(self.rows_and_omissions(matches, rules.into(), progress)?.0)
+    }
+
+    /// Also gives the teams that were skipped.
+    pub(super) fn rows_and_omissions(
+        &self,
+        matches: &[Match],
+        rules: Rules,
+        progress: &Progress,
+    ) -> Result<(Vec<TeamRows>, Vec<Omission>)> {
+        let (teams, mut skipped) = self.teams(matches)?;
         let all: Vec<TeamRows> =
             teams.par_iter().map(|outings| self.team_rows(outings, rules)).collect();
         for game in matches.iter().filter(|game| !game.score_is_sound()) {
             if all.iter().any(|rows| game.teams.iter().any(|team| team.name == rows.team)) {
-                progress.warn(&format!(
-                    "{}, so its game state is unknown and it is left out",
-                    wrong_score(game)
-                ));
+                let fate =
+                    if self.keeps(game) { "its game state is unknown" } else { "it is left out" };
+                progress.warn(&format!("{}, so {fate}", wrong_score(game)));
             }
         }
         if let Some(unused) = self.locations.as_ref().and_then(|table| table.unused(matches)) {
@@ -83,7 +112,7 @@ impl Selection {
                 kept.push(rows);
             } else if none_kept || !self.teams.is_empty() {
                 let used: Vec<&str> =
-                    passes_by_formation(outings).iter().map(|one| &*one.0.name).collect();
+                    self.passes_by_formation(outings).iter().map(|one| &*one.0.name).collect();
                 bail!(
                     "{} has no passes to fit: {}\nhelp: its formations are {}; `passflow inspect` shows what was dropped",
                     rows.team,
@@ -91,69 +120,86 @@ impl Selection {
                     used.join(", ")
                 );
             } else {
-                progress.warn(&format!("skipped {}: {}", rows.team, rows.audit));
+                skipped.push(
+                    Omitted::Team.of(rows.team, format!("it has no passes to fit: {}", rows.audit)),
+                );
             }
         }
-        Ok(kept)
+        Omitted::Team.line(&skipped).inspect(|line| progress.warn(line));
+        Ok((kept, skipped))
     }
 
     /// The matches of the named teams or, with none named, all of them.
-    pub fn matches<'a>(&self, matches: &'a [Match], progress: &Progress) -> Result<Vec<&'a Match>> {
+    pub fn matches<'a>(&self, matches: &'a [Match]) -> Result<Vec<&'a Match>> {
         if self.teams.is_empty() {
             return Ok(matches.iter().collect());
         }
-        let outings = self.teams(matches, progress)?.concat();
+        let outings = self.teams(matches)?.0.concat();
         let is_selected = |game: &&Match| outings.iter().any(|outing| outing.game.id == game.id);
         Ok(matches.iter().filter(is_selected).collect())
     }
 
     pub(super) fn team_rows(&self, outings: &[Outing], rules: Rules) -> TeamRows {
         let formation = match self.filter {
-            FormationFilter::MostUsed => passes_by_formation(outings).first().map(|one| one.0),
+            FormationFilter::MostUsed => self.passes_by_formation(outings).first().map(|one| one.0),
             FormationFilter::Any => None,
             FormationFilter::Only(formation) => Some(formation),
         };
-        team_rows(outings, formation, rules, &self.graphs, self.locations.as_ref())
+        team_rows(outings, formation, rules, self)
     }
 
-    /// Each selected team's matches.
+    /// Each selected team's matches, and the teams that are skipped though none is named.
     pub(super) fn teams<'a>(
         &self,
         matches: &'a [Match],
-        progress: &Progress,
-    ) -> Result<Vec<Vec<Outing<'a>>>> {
+    ) -> Result<(Vec<Vec<Outing<'a>>>, Vec<Omission>)> {
         let mut by_name: BTreeMap<&str, Vec<Outing>> = BTreeMap::new();
         for game in matches {
             for (side, team) in game.teams.iter().enumerate() {
                 by_name.entry(&team.name).or_default().push(Outing { game, side });
             }
         }
-        if self.teams.is_empty() {
-            let most = by_name.values().map(Vec::len).max().unwrap_or(0) as f64;
-            let (frequent, rare): (Vec<_>, Vec<_>) = by_name
-                .into_iter()
-                .partition(|(_, outings)| outings.len() as f64 >= MIN_SHARE_OF_MATCHES * most);
-            if !rare.is_empty() {
-                let names: Vec<&str> = rare.iter().map(|one| one.0).collect();
-                progress.warn(&format!(
-                    "skipped teams with few matches (--team keeps one): {}",
-                    names.join(", ")
-                ));
+        if self.names_teams() {
+            let names: Vec<&str> = by_name.keys().copied().collect();
+            let mut teams = Vec::new();
+            for wanted in &self.teams {
+                teams.extend(by_name.remove(team_named(wanted, &names)?));
             }
-            return Ok(frequent.into_iter().map(|one| one.1).collect());
+            return Ok((teams, Vec::new()));
         }
-        let names: Vec<&str> = by_name.keys().copied().collect();
-        let mut teams = Vec::new();
-        for wanted in &self.teams {
-            let name = names.iter().find(|name| fold(name) == fold(wanted)).with_context(|| {
-                format!(
-                    "there is no team `{wanted}` in the data\n{}",
-                    help_for_unknown(wanted, &names)
-                )
-            })?;
-            teams.extend(by_name.remove(name));
+        let club =
+            by_name.iter().find(|(_, outings)| outings.len() == matches.len()).map(|one| *one.0);
+        let (mut teams, mut skipped) = (Vec::new(), Vec::new());
+        for (name, outings) in by_name {
+            let is_thin = (outings.len() as f64) < MIN_SHARE_OF_MATCHES * matches.len() as f64;
+            match club.filter(|_| is_thin && !self.fitted_before.iter().any(|team| team == name)) {
+                Some(club) => skipped.push(Omitted::Team.of(
+                    name,
+                    format!(
+                        "it is only an opponent in the matches of {club}; name it to have it fitted"
+                    ),
+                )),
+                None => teams.push(outings),
+            }
         }
-        Ok(teams)
+        Ok((teams, skipped))
+    }
+
+    /// The formations used, with the one that has the most passes first.
+    fn passes_by_formation(&self, outings: &[Outing]) -> Vec<(&'static Formation, usize)> {
+        let mut counts: BTreeMap<&str, (&'static Formation, usize)> = BTreeMap::new();
+        for &Outing { game, side } in outings {
+            for (stint, events) in game.stints_with_events(side) {
+                let passes = game.events[events]
+                    .iter()
+                    .filter(|one| one.side == side && one.kind == Kind::Pass);
+                let count = if self.keeps(game) { passes.count() } else { 0 };
+                counts.entry(&stint.formation.name).or_insert((stint.formation, 0)).1 += count;
+            }
+        }
+        let mut counts: Vec<_> = counts.into_values().collect();
+        counts.sort_by_key(|one| std::cmp::Reverse(one.1));
+        counts
     }
 }
 
@@ -163,18 +209,14 @@ pub(crate) fn wrong_score(game: &Match) -> String {
     format!("{}: match {} ended {official}, but its events give {counted}", game.source, game.id)
 }
 
-/// The formations used, with the one that has the most passes first.
-fn passes_by_formation(outings: &[Outing]) -> Vec<(&'static Formation, usize)> {
-    let mut counts: BTreeMap<&str, (&'static Formation, usize)> = BTreeMap::new();
-    for &Outing { game, side } in outings {
-        for (stint, events) in game.stints_with_events(side) {
-            let passes =
-                game.events[events].iter().filter(|one| one.side == side && one.kind == Kind::Pass);
-            let count = if game.score_is_sound() { passes.count() } else { 0 };
-            counts.entry(&stint.formation.name).or_insert((stint.formation, 0)).1 += count;
-        }
-    }
-    let mut counts: Vec<_> = counts.into_values().collect();
-    counts.sort_by_key(|one| std::cmp::Reverse(one.1));
-    counts
+/// A sentence on teams whose matches come from different providers, if there are such.
+pub fn mixed_providers(providers: impl IntoIterator<Item = Provider>) -> Option<String> {
+    let providers: BTreeSet<Provider> = providers.into_iter().collect();
+    let phrases: Vec<&str> = providers.iter().map(|provider| provider.phrase()).collect();
+    (phrases.len() > 1).then(|| {
+        format!(
+            "The matches are from {}, which define passes and time them differently, so teams can be compared only within each.",
+            phrases.join(" and ")
+        )
+    })
 }

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::circumstances::Circumstances;
 use super::failures::{self, Failure};
-use super::locations::Locations;
 use super::{
-    Changes, Graphs, Lineup, MAX_ON_PITCH, MatchFacts, PairCounts, Pass, PassCounts, Rules, Spell,
-    TeamRows, Turnover, clock,
+    Changes, Graphs, Lineup, MAX_ON_PITCH, MatchFacts, PairCounts, Pass, PassCounts, Rules,
+    Selection, Spell, TeamRows, Turnover, clock,
 };
+use crate::config::RarePositions;
 use crate::events::{Formation, Kind, Match, Player, PlayerIndex, Point, Position, Side, Stint};
 use crate::lookup::fold;
 
@@ -24,8 +24,7 @@ pub fn team_rows(
     outings: &[Outing],
     formation: Option<&'static Formation>,
     rules: Rules,
-    graphs: &Graphs,
-    locations: Option<&Locations>,
+    selection: &Selection,
 ) -> TeamRows {
     let rows = TeamRows {
         team: outings[0].game.teams[outings[0].side].name.clone(),
@@ -34,7 +33,7 @@ pub fn team_rows(
         ..TeamRows::default()
     };
     let mut builder =
-        Builder { formation, rules, locations, stints: Vec::new(), received: HashMap::new(), rows };
+        Builder { formation, rules, selection, stints: Vec::new(), received: HashMap::new(), rows };
     outings.iter().for_each(|&outing| builder.add(outing));
     let Builder { stints, mut rows, .. } = builder;
 
@@ -51,7 +50,7 @@ pub fn team_rows(
             (position, number)
         });
         let slots: Vec<_> = numbered.collect();
-        rows.lineups.push(Lineup::new(stint.formation, &slots, &rows.positions, graphs));
+        rows.lineups.push(Lineup::new(stint.formation, &slots, &rows.positions, &selection.graphs));
     }
     let folded: Vec<String> = squad.iter().map(|player| fold(&player.name)).collect();
     let distinct_name = |(player, name): (&&Player, &String)| match folded
@@ -63,6 +62,9 @@ pub fn team_rows(
         _ => format!("{} ({})", player.name, player.id),
     };
     rows.players = squad.iter().zip(&folded).map(distinct_name).collect();
+    if selection.rare_positions == RarePositions::Group {
+        rows.group_rare_positions(&Vec::from_iter(positions));
+    }
     rows
 }
 
@@ -89,7 +91,7 @@ impl Lineup {
 struct Builder<'a> {
     formation: Option<&'static Formation>,
     rules: Rules,
-    locations: Option<&'a Locations>,
+    selection: &'a Selection,
     /// The stints that pass the filter, which become the line-ups.
     stints: Vec<(&'a Match, &'a Stint)>,
     /// Receptions in earlier matches, by player id.
@@ -110,17 +112,23 @@ fn by_slot(stint: &Stint, counts: &[u32]) -> [u32; MAX_ON_PITCH] {
 
 impl<'a> Builder<'a> {
     fn add(&mut self, outing @ Outing { game, side }: Outing<'a>) {
-        let is_sound = game.score_is_sound();
+        let is_kept = self.selection.keeps(game);
         let lineups = game.stints[side].iter().map(|stint| {
-            (is_sound && self.formation.is_none_or(|wanted| wanted == stint.formation)).then(|| {
+            (is_kept && self.formation.is_none_or(|wanted| wanted == stint.formation)).then(|| {
                 self.stints.push((game, stint));
                 self.stints.len() - 1
             })
         });
-        let at =
-            Circumstances::new(outing, self.rows.matches.len(), lineups.collect(), self.locations);
+        let at = Circumstances::new(
+            outing,
+            self.rows.matches.len(),
+            lineups.collect(),
+            self.selection.locations.as_ref(),
+        );
         self.rows.matches.push(MatchFacts {
             id: game.id.clone(),
+            provider: game.provider,
+            score_unknown: !game.score_is_sound(),
             home: game.home_known.then_some(side == 0),
             extras: game.extras.clone(),
         });
@@ -156,7 +164,7 @@ impl<'a> Builder<'a> {
             received_in_season: game.players.iter().map(earlier).collect(),
             pairs: PairCounts::new(game.players.len()),
         };
-        let (mut counts, is_sound) = (PassCounts::default(), game.score_is_sound());
+        let (mut counts, is_kept) = (PassCounts::default(), self.selection.keeps(game));
         let mut losses = failures.iter().filter(|failure| !failure.is_pass).peekable();
         for (index, event) in game.events.iter().enumerate() {
             if event.restart.is_some() || (event.side != side && event.kind.is_on_the_ball()) {
@@ -164,7 +172,7 @@ impl<'a> Builder<'a> {
             }
             if event.side == side && event.kind == Kind::Pass {
                 counts.passes += 1;
-                if !is_sound {
+                if !is_kept {
                     counts.dropped_score_mismatch += 1;
                 } else if event.restart.is_some() && !self.rules.restarts {
                     counts.dropped_restart += 1;
@@ -187,9 +195,14 @@ impl<'a> Builder<'a> {
         let squad = game.players.iter().zip(tally.received_in_season);
         let squad = squad.filter(|(player, _)| player.side == side);
         self.received.extend(squad.map(|(player, in_season)| (&*player.id, in_season)));
-        self.rows.audit.matches += 1;
-        self.rows.audit.counts += counts;
-        self.rows.audit.by_match.push((game.id.clone(), counts));
+        counts.score_unknown = if game.score_is_sound() { 0 } else { counts.kept };
+        let audit = &mut self.rows.audit;
+        audit.matches += usize::from(counts.kept > 0);
+        if let Some(date) = game.date.as_ref().filter(|_| counts.kept > 0) {
+            audit.dates.get_or_insert_with(|| [date.clone(), date.clone()])[1].clone_from(date);
+        }
+        audit.counts += counts;
+        audit.by_match.push((game.id.clone(), counts));
     }
 
     fn add_turnovers(&mut self, at: &Circumstances<'a>, failures: &[Failure]) {

@@ -1,5 +1,6 @@
 //! Folders, archives, repeats and limits.
 
+use passflow::events::Omitted;
 use passflow::progress::Progress;
 use passflow::rows::{self, Clock};
 
@@ -41,11 +42,8 @@ fn a_match_found_twice_counts_once_and_unrelated_files_are_listed() {
     );
     assert_eq!(rows_of(&files), once);
     let season = read_files(&files).unwrap();
-    let names = |paths: &[String]| {
-        paths.iter().map(|path| path.rsplit('/').next().unwrap().to_owned()).collect::<Vec<_>>()
-    };
-    assert_eq!(names(&season.unrelated), ["notes.txt", "run.json", "wages.csv"]);
-    assert_eq!(names(&season.repeated), ["copy of 7 (1).json"]);
+    assert_eq!(omitted(&season, Omitted::UnrelatedFile), ["notes.txt", "run.json", "wages.csv"]);
+    assert_eq!(omitted(&season, Omitted::RepeatedMatch), ["copy of 7 (1).json"]);
 }
 
 #[test]

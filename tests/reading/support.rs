@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 
 use anyhow::Result;
 use passflow::config::DataConfig;
-use passflow::events::{self, Event, Match, Season};
+use passflow::events::{self, Event, Match, Omitted, Season};
 use passflow::progress::Progress;
 use passflow::rows::{self, Clock};
 use tempfile::TempDir;
@@ -32,6 +32,12 @@ pub fn read(path: &Path) -> Result<Season> {
 
 pub fn read_files(files: &[(&str, impl AsRef<[u8]>)]) -> Result<Season> {
     read(folder_with(files).path())
+}
+
+/// The names of a season's omissions of one kind, without their folders.
+pub fn omitted(season: &Season, kind: Omitted) -> Vec<&str> {
+    let names = season.omissions.iter().filter(|one| one.kind == kind).map(|one| &one.name);
+    names.map(|name| name.rsplit('/').next().unwrap()).collect()
 }
 
 /// The one match in some files.

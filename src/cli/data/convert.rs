@@ -36,7 +36,7 @@ impl Convert {
         let folder = OutputFolder::open(&self.out.out)?;
         folder.ensure_replaceable([name])?;
         let season = events::read(&data, progress)?;
-        let matches = selection.matches(&season.matches, progress)?;
+        let matches = selection.matches(&season.matches)?;
         let spinner = progress.spinner("writing");
         let frame = table::frame(matches.iter().copied())?;
         let rows = frame.height();

@@ -7,6 +7,7 @@ use passflow::events::download::{OpenData, Server};
 use passflow::lookup::{fold, help_for_unknown};
 use passflow::output::{OutputFolder, file_name_for, text_table};
 use passflow::progress::Progress;
+use passflow::stan::cache_folder;
 
 use crate::cli::common::print;
 
@@ -41,7 +42,7 @@ impl Download {
         let root = self.out.unwrap_or_else(|| {
             Path::new("downloads").join(file_name_for(&offer.name).replace(' ', "-"))
         });
-        server.fetch(offer, &OutputFolder::open(&root)?, progress)?;
+        server.fetch(offer, &OutputFolder::open(&root)?, &cache_folder()?, progress)?;
         print(&format!("Saved in {}. Give that folder to --data.\n", root.display()))
     }
 }

@@ -31,7 +31,8 @@ impl Init {
         let paths = data.path.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
         let paths = toml::Value::try_from(paths).context("a config cannot hold that path")?;
         let found = teams.iter().map(|rows| {
-            let formation = rows.formation.clone().unwrap_or_default();
+            let formation =
+                rows.main_formation().map_or(String::new(), |main| format!("mostly {}", main.name));
             vec![format!("#   {}", rows.team), formation, format!("{} passes", rows.passes.len())]
         });
         let found = text_table(&found.collect::<Vec<_>>(), 2);
@@ -40,10 +41,10 @@ impl Init {
             "[data]\n\
              # Files or folders. Relative paths start from this file.\n\
              path = {paths}\n\
-             # The teams to fit. In their most used formations they have:\n\
+             # The teams to fit:\n\
              {found}\
              teams = {names}\n\
-             # Name a formation, or \"any\", in place of each team's most used.\n\
+             # Keep only one formation, such as \"4-4-2\", or each team's \"most-used\".\n\
              # formation = \"any\"\n\
              # Line-ups that replace those read or inferred, laid out as `passflow inspect` writes them.\n\
              # lineups = \"lineups.csv\"\n\n\

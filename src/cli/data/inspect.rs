@@ -32,6 +32,7 @@ impl Inspect {
             ("passes.csv", &found.passes),
             ("lineups.csv", &found.lineups),
             ("skipped_files.csv", &found.skipped_files),
+            ("skipped.csv", &found.skipped),
             ("completion.csv", &found.completion),
             ("passes_by_formation.csv", &found.by_formation),
             ("passes_by_position.csv", &found.by_position),

@@ -6,35 +6,45 @@ mod overrides;
 mod placing;
 mod presence;
 pub mod profiles;
+mod timing;
 
 use anyhow::{Result, ensure};
 
-use super::draft::{Draft, Label, Shape, Sheet};
-use super::{Kind, Match, Side};
+use super::Match;
+use super::draft::{Draft, Label, Origin, Shape, Sheet};
 pub use overrides::apply_overrides;
-pub use presence::follow_fixture;
+pub use timing::follow_fixture;
 
 const ELEVEN: usize = 11;
 
 /// Makes a draft's stints.
 pub fn settle(draft: Draft) -> Result<Match> {
-    let Draft { mut game, sheets, labels, .. } = draft;
-    for (side, mut sheets) in sheets.into_iter().enumerate() {
-        if sheets.is_empty() {
-            sheets = presence::from_appearances(&game, side)?;
+    let Draft { mut game, origin, goes_by_names, sheets, swaps, labels, .. } = draft;
+    for (side, (mut sheets, swaps)) in sheets.into_iter().zip(swaps).enumerate() {
+        if origin != Origin::Stored {
+            let presence = presence::follow(&game, side, sheets, swaps);
+            if goes_by_names {
+                presence.ensure_no_misspelling()?;
+            }
+            sheets = presence.into_sheets();
         }
-        let sheets = tidy(without_departed(sheets, &game, side), game.events.len());
-        sheets.iter().try_for_each(|sheet| check(sheet, &game, side))?;
+        // A side may be without players only in an excerpt, where it never has the ball.
+        sheets.extend(sheets.is_empty().then(Sheet::default));
+        ensure!(
+            sheets.iter().all(|sheet| sheet.players.len() <= ELEVEN),
+            "a line-up has more than eleven players"
+        );
         let labels: Vec<&Label> =
             labels.iter().filter(|label| game.players[label.player].side == side).collect();
-        let sheets = tidy(with_labels(sheets, &labels), game.events.len());
-        let has_positions =
-            sheets.iter().flat_map(|sheet| &sheet.players).any(|one| one.1.is_some());
-        game.stints[side] = if has_positions {
-            placing::stints(&game, &sheets)
-        } else {
-            inference::stints(&game, &sheets)
-        };
+        let events = game.events.len();
+        let sheets = tidy(with_labels(tidy(sheets, events), &labels), events);
+        let lacks_positions = |sheet: &&Sheet| sheet.players.iter().all(|one| one.1.is_none());
+        let unstated = sheets.iter().take_while(lacks_positions).count();
+        let mut stints = if unstated > 0 { inference::stints(&game, &sheets) } else { Vec::new() };
+        stints.truncate(unstated);
+        stints.extend(placing::stints(&game, &sheets[unstated..]));
+        stints.dedup_by(|next, previous| next.is_like(previous));
+        game.stints[side] = stints;
     }
     Ok(game)
 }
@@ -55,29 +65,6 @@ pub fn infer_positions(game: &mut Match) {
     }
 }
 
-/// Takes players who leave for good off every later sheet. Ten men keep their formation.
-fn without_departed(mut sheets: Vec<Sheet>, game: &Match, side: Side) -> Vec<Sheet> {
-    for (index, event) in game.events.iter().enumerate() {
-        if event.side != side || !matches!(event.kind, Kind::RedCard | Kind::Withdrawal) {
-            continue;
-        }
-        let later = sheets.partition_point(|sheet| sheet.from <= index).max(1);
-        let current = &sheets[later - 1];
-        if current.players.iter().any(|&(player, _)| Some(player) == event.player) {
-            sheets.insert(later, Sheet { from: index + 1, ..current.clone() });
-            for sheet in &mut sheets[later..] {
-                if let Some(place) =
-                    sheet.players.iter().position(|one| Some(one.0) == event.player)
-                {
-                    sheet.players.remove(place);
-                    sheet.shape = Shape::ShortHanded;
-                }
-            }
-        }
-    }
-    sheets
-}
-
 /// Drops sheets that cover no event, and starts the first at the first event.
 fn tidy(mut sheets: Vec<Sheet>, events: usize) -> Vec<Sheet> {
     sheets[0].from = 0;
@@ -86,23 +73,6 @@ fn tidy(mut sheets: Vec<Sheet>, events: usize) -> Vec<Sheet> {
     sheets.dedup_by_key(|sheet| sheet.from);
     sheets.reverse();
     sheets
-}
-
-fn check(sheet: &Sheet, game: &Match, side: Side) -> Result<()> {
-    let mut players: Vec<_> = sheet.players.iter().map(|&(player, _)| player).collect();
-    players.sort_unstable();
-    players.dedup();
-    let event = &game.events[sheet.from];
-    ensure!(
-        players.len() == sheet.players.len() && (1..=ELEVEN).contains(&players.len()),
-        "the line-up of {} at {} s in period {} has {} entries for {} players\nhelp: list up to eleven players, each once",
-        game.teams[side].name,
-        event.seconds,
-        event.period,
-        sheet.players.len(),
-        players.len()
-    );
-    Ok(())
 }
 
 /// Writes events' labels on the sheets, and starts a new sheet where a label contradicts them.

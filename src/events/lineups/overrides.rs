@@ -1,27 +1,44 @@
 //! A user's own line-ups, in the layout of the `lineups.csv` that `inspect` writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::events::table::Cells;
 use crate::events::{Formation, InputFile, Match, PlayerIndex, Position, Side, Stint, files};
-use crate::lookup::{fold, help_for_unknown};
+use crate::lookup::{fold, help_for_unknown, only_match};
 use crate::output::sha256_hex;
 
 const REQUIRED: [&str; 5] = ["match_id", "team", "formation", "position", "player"];
 
-/// Each line-up in the file holds from its time until the team's next stint. Line-ups of matches
-/// that were not read are passed over, so that one file serves for any part of a season.
-pub fn apply_overrides(path: &Path, matches: &mut [Match]) -> Result<InputFile> {
+/// Each line-up in the file holds from its time until the team's next stint. Also gives the ids in
+/// it that are of no match read, since one file may serve for any part of a season.
+pub fn apply_overrides(
+    path: &Path,
+    matches: &mut [Match],
+) -> Result<(InputFile, BTreeSet<String>)> {
     let mut bytes = Vec::new();
     let applied = files::load(path, &mut bytes).and_then(|()| apply(&bytes, matches));
-    applied.with_context(|| format!("{} (`data.lineups`)", path.display()))?;
-    Ok(InputFile { path: path.to_owned(), sha256: sha256_hex(&bytes) })
+    let unknown = applied.with_context(|| format!("{} (`data.lineups`)", path.display()))?;
+    Ok((InputFile { path: path.to_owned(), sha256: sha256_hex(&bytes) }, unknown))
 }
 
-fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<()> {
+/// The match with this id, or else the only one whose id differs just in case or leading zeros.
+fn match_with_id(matches: &[Match], id: &str) -> Option<usize> {
+    let loosely = |id: &str| -> String {
+        let letters: Vec<char> = fold(id).chars().collect();
+        let runs = letters.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        runs.flat_map(|run| run.iter().skip_while(|&&figure| figure == '0')).collect()
+    };
+    matches.iter().position(|game| game.id == id).or_else(|| {
+        let wanted = loosely(id);
+        let mut alike = (0..matches.len()).filter(|&index| loosely(&matches[index].id) == wanted);
+        alike.next().filter(|_| alike.next().is_none())
+    })
+}
+
+fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<BTreeSet<String>> {
     let cells = Cells::from_csv(bytes, &REQUIRED)?.with_context(|| {
         format!("it has no header\nhelp: name the columns {}", REQUIRED.join(", "))
     })?;
@@ -31,10 +48,12 @@ fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<()> {
     let (periods, seconds) = (cells.numbers("period")?, cells.numbers("seconds")?);
 
     let mut stints: BTreeMap<(usize, Side, usize), (usize, Stint)> = BTreeMap::new();
+    let mut indices: BTreeMap<&str, Option<usize>> = BTreeMap::new();
     for row in cells.rows() {
         let mut add_row = || {
             let id = match_ids.require(row)?;
-            let Some(index) = matches.iter().position(|game| game.id == id) else { return Ok(()) };
+            let index = *indices.entry(id).or_insert_with(|| match_with_id(matches, id));
+            let Some(index) = index else { return Ok(()) };
             let game = &matches[index];
             let side = side_named(game, teams.require(row)?)?;
             let player = player_named(game, side, player_ids.get(row), players.require(row)?)?;
@@ -62,6 +81,7 @@ fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<()> {
         !stints.is_empty(),
         "none of its matches is in the data\nhelp: use the ids in the matches.csv of `passflow inspect`"
     );
+    let starts: BTreeSet<(usize, Side, usize)> = stints.keys().copied().collect();
     for ((index, side, from), (row, stint)) in stints {
         let current = matches[index].stint_at(side, from);
         let stints = &mut matches[index].stints[side];
@@ -78,13 +98,30 @@ fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<()> {
             // Rows that the user left as `inspect` wrote them stay marked as they were.
             continue;
         }
+        for resumed in resumptions(&stints[current..]) {
+            let resumed = &mut stints[current + resumed];
+            if starts.contains(&(index, side, resumed.from)) {
+                break;
+            }
+            *resumed = Stint { from: resumed.from, ..stint.clone() };
+        }
         if stints[current].from == from {
             stints[current] = stint;
         } else {
             stints.insert(current + 1, stint);
         }
     }
-    Ok(())
+    let unknown = indices.into_iter().filter(|(_, index)| index.is_none());
+    Ok(unknown.map(|(id, _)| id.to_owned()).collect())
+}
+
+/// The indices at which the first stint goes on, after a stray pass has put somebody else on the pitch.
+fn resumptions(stints: &[Stint]) -> Vec<usize> {
+    let players = |stint: &Stint| stint.players.iter().map(|one| one.1).collect::<BTreeSet<_>>();
+    let resumes = |&index: &usize| {
+        stints[index - 1].players_inferred && players(&stints[index]) == players(&stints[0])
+    };
+    (2..stints.len()).step_by(2).take_while(resumes).collect()
 }
 
 /// The first event from a (period, seconds) on or, among events at that very time, the one that
@@ -122,9 +159,10 @@ fn add_player(
 }
 
 fn side_named(game: &Match, name: &str) -> Result<Side> {
-    let side = game.teams.iter().position(|team| team.id == name || fold(&team.name) == fold(name));
+    let names = game.teams.each_ref().map(|team| &*team.name);
+    let side = game.teams.iter().position(|team| team.id == name).or(only_match(name, &names));
     side.with_context(|| {
-        let help = help_for_unknown(name, &game.teams.each_ref().map(|team| &*team.name));
+        let help = help_for_unknown(name, &names);
         format!("`{name}` does not play in match {}\n{help}", game.id)
     })
 }

@@ -33,10 +33,7 @@ pub fn stints(game: &Match, sheets: &[Sheet]) -> Vec<Stint> {
         let is_guess = stated.is_none()
             || (sheet.shape == Shape::Unstated
                 && previous.is_some_and(|one| one.positions_inferred));
-        let stint = best.stint(sheet, sheet.positions_inferred || is_guess);
-        if previous.is_none_or(|previous| Stint { from: stint.from, ..previous.clone() } != stint) {
-            stints.push(stint);
-        }
+        stints.push(best.stint(sheet, sheet.positions_inferred || is_guess));
     }
     stints
 }

@@ -1,10 +1,12 @@
 //! Parsing that the JSON readers share.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Result, anyhow};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde_json::Value;
 
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|cause| {
@@ -13,9 +15,35 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     })
 }
 
+/// The items of a list or, as statsbombpy saves them, of an object that has them by id.
+pub fn parse_items<'a, T: Deserialize<'a>>(text: &'a str) -> Result<Vec<T>> {
+    if text.trim_start().starts_with('[') {
+        return parse(text);
+    }
+    Ok(parse::<BTreeMap<String, T>>(text)?.into_values().collect())
+}
+
+/// The outermost objects that have this key. Exports wrap them in layers of lists and objects.
+pub fn entries_with<'a>(key: &str, value: &'a Value) -> Vec<&'a Value> {
+    match value {
+        Value::Object(fields) if fields.contains_key(key) => vec![value],
+        Value::Object(fields) => {
+            fields.values().flat_map(|inner| entries_with(key, inner)).collect()
+        }
+        Value::Array(items) => items.iter().flat_map(|inner| entries_with(key, inner)).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Text that is borrowed from the file unless it has escapes.
 #[derive(Default, serde::Deserialize)]
 pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> From<&'a str> for Text<'a> {
+    fn from(text: &'a str) -> Self {
+        Self(text.into())
+    }
+}
 
 impl std::ops::Deref for Text<'_> {
     type Target = str;

@@ -1,23 +1,16 @@
 //! A table's cells, as people and spreadsheets save them.
 
-use std::io::Cursor;
-
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use polars::prelude::*;
 
-use super::parquet::Parquet;
-use crate::events::providers::text;
+use super::grid::{Grid, Layout};
+use super::nested;
 use crate::lookup::nearest;
-
-const MAX_TITLE_LINES: usize = 30;
-const MAX_COLUMNS: usize = 1000;
-/// Some fifty seasons of a league, with twenty columns.
-const MAX_CELLS: usize = 700_000_000;
 
 pub struct Cells {
     /// Under their headers as [`key`] spells them.
     columns: Vec<(String, Column)>,
-    /// The rows that are neither blank nor a repeat of the header.
+    /// The rows that hold data.
     rows: Vec<usize>,
     /// The line of the first row, in a CSV file.
     first_line: Option<usize>,
@@ -41,73 +34,23 @@ pub fn key(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_").to_lowercase()
 }
 
-/// Whether headers are meant for a table with these columns, though some may be missing.
-fn resembles(headers: impl Iterator<Item = String>, required: &[&str]) -> bool {
-    let headers: Vec<String> = headers.collect();
-    let present = required.iter().filter(|&&name| headers.iter().any(|header| header == name));
-    5 * present.count() >= 3 * required.len()
-}
+/// The words with which a spreadsheet's user labels a row of sums.
+const SUMMARY_WORDS: [&str; 9] =
+    ["total", "totals", "subtotal", "sum", "average", "mean", "totale", "summe", "gesamt"];
 
 impl Cells {
     /// `None` if no line near the top is a header with most of the `required` columns.
-    pub fn from_csv(bytes: &[u8], required: &[&str]) -> Result<Option<Self>> {
-        const HEAD_BYTES: usize = 1 << 16;
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        // Without its zero bytes a UTF-16 header is recognised too, and so is refused by name.
-        let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)])
-            .replace(['\0', '\u{fffd}'], "");
-        let line_end = if head.contains('\n') { '\n' } else { '\r' };
-        let mut lines = head.split(line_end).take(MAX_TITLE_LINES).enumerate();
-        let Some((titles, separator)) = lines.find_map(|(index, line)| {
-            let splits_it = |&separator: &char| resembles(line.split(separator).map(key), required);
-            Some((index, [',', ';', '\t', '|'].into_iter().find(splits_it)? as u8))
-        }) else {
-            return Ok(None);
-        };
-        let mut rest = text(bytes)?.splitn(titles + 1, line_end);
-        let body = rest.nth(titles).unwrap_or_default();
-        let width =
-            body.split(line_end).next().unwrap_or_default().split(separator as char).count();
-        check_size(body.matches(line_end).count(), width)?;
-        let table = CsvReadOptions::default()
-            .with_has_header(false)
-            .with_infer_schema_length(Some(0))
-            .map_parse_options(|options| options.with_separator(separator).with_eol_char(line_end as u8))
-            .into_reader_with_file_handle(Cursor::new(body))
-            .finish()
-            .map_err(|cause| {
-                let cause = cause.to_string();
-                anyhow!(
-                    "it is not valid CSV: {}\nhelp: put quotes around cells that hold `{}`, and close every quote",
-                    cause.lines().next().unwrap_or_default(),
-                    (separator as char).escape_default()
-                )
-            })?;
-        let columns = table.columns().iter().map(|column| {
-            Ok((
-                key(column.str()?.get(0).unwrap_or_default()),
-                column.slice(1, usize::MAX).rechunk(),
-            ))
-        });
-        Self::new(columns.collect::<Result<_>>()?, Some(titles + 2), separator, required).map(Some)
+    pub fn from_csv(bytes: &[u8], required: &'static [&'static str]) -> Result<Option<Self>> {
+        let layout = Layout { required, ..Layout::default() };
+        let grid = Grid::csv(bytes);
+        grid.layout_among(&[layout]).map(|_| grid.cells(&layout)).transpose()
     }
 
-    /// `None` if the table lacks most of the `required` columns.
-    pub fn from_parquet(bytes: &[u8], required: &[&str]) -> Result<Option<Self>> {
-        let file = Parquet::open(bytes)?;
-        if !resembles(file.names().map(key), required) {
-            return Ok(None);
-        }
-        check_size(file.rows(), file.names().count())?;
-        let columns = file.names().map(|name| Ok((key(name), file.column(name)?)));
-        Self::new(columns.collect::<Result<_>>()?, None, b',', required).map(Some)
-    }
-
-    fn new(
+    pub(super) fn new(
         mut columns: Vec<(String, Column)>,
         first_line: Option<usize>,
         separator: u8,
-        required: &[&str],
+        layout: &Layout,
     ) -> Result<Self> {
         columns.retain(|(name, _)| !name.is_empty());
         let names: Vec<&str> = columns.iter().map(|(name, _)| name.as_str()).collect();
@@ -116,31 +59,77 @@ impl Cells {
         {
             bail!("two columns are called `{name}`\nhelp: rename or remove one");
         }
-        if let Some(missing) = required.iter().find(|name| !names.contains(name)) {
+        if let missing @ [first, ..] = &layout.missing(&names)[..] {
             let others: Vec<&str> =
-                names.iter().copied().filter(|name| !required.contains(name)).collect();
-            let help = match nearest(missing, &others) {
+                names.iter().copied().filter(|name| !layout.required.contains(name)).collect();
+            let help = match nearest(first, &others) {
                 Some(other) => format!("if `{other}` is that column, rename it"),
-                None => format!("the table needs {}", required.join(", ")),
+                None => {
+                    format!("the table needs {}", layout.required.join(", ").replace('|', " or "))
+                }
             };
-            bail!("there is no column `{missing}`\nhelp: {help}");
+            bail!("there is no column `{}`\nhelp: {help}", missing.join("`, `"));
         }
         let height = columns.first().map_or(0, |(_, column)| column.len());
-        let mut cells = Self { columns, rows: Vec::new(), first_line, separator };
-        let first = cells.texts(required[0])?;
+        let mut cells = Self { columns, rows: (0..height).collect(), first_line, separator };
+        cells.rows = cells.rows_of_data(layout)?;
+        Ok(cells)
+    }
+
+    /// Leaves out blank rows, repeats of the header, a row of units under it, rows of sums, and
+    /// notes at the foot.
+    fn rows_of_data(&self, layout: &Layout) -> Result<Vec<usize>> {
+        let keys = self.names().filter(|name| layout.required.contains(name));
+        let keys: Vec<Texts> = keys.filter_map(|name| self.texts(name).ok()).collect();
+        let is_number = |text: &str| {
+            text.bytes().all(|byte| byte.is_ascii_digit() || b".,-+eE %".contains(&byte))
+                && text.bytes().any(|byte| byte.is_ascii_digit())
+        };
+        let filled = |row| keys.iter().filter_map(move |column| column.get(row));
+        let words = |row| filled(row).filter(|text| !is_number(text));
         let is_blank = |row| {
-            cells.columns.iter().all(|(_, column)| {
+            self.columns.iter().all(|(_, column)| {
                 column.get(row).is_ok_and(|cell| {
                     cell.is_null() || cell.get_str().is_some_and(|text| text.trim().is_empty())
                 })
             })
         };
-        let is_data = |&row: &usize| match first.get(row) {
-            Some(text) => text.len() != required[0].len() || key(text) != required[0],
-            None => !is_blank(row),
+        let is_header = |row| {
+            let (name, cell) = (&keys[0].name, keys[0].get(row).unwrap_or_default());
+            cell.len() == name.len() && key(cell) == *name
         };
-        cells.rows = (0..height).filter(is_data).collect();
-        Ok(cells)
+        let is_summary = |row: usize| {
+            let labels = self.columns.iter().filter_map(|(_, column)| column.str().ok()?.get(row));
+            let is_label = |text: &str| {
+                let key = key(text.trim_end_matches(':'));
+                key.split('_').any(|word| SUMMARY_WORDS.contains(&word))
+            };
+            // A row of data has most of the required cells, or words in two of them.
+            words(row).nth(1).is_none()
+                && filled(row).count() < keys.len()
+                && labels.into_iter().take(layout.required.len()).any(is_label)
+        };
+        let is_data = |&row: &usize| {
+            !(is_header(row) || is_summary(row) || (filled(row).next().is_none() && is_blank(row)))
+        };
+        let mut rows: Vec<usize> = self.rows().filter(is_data).collect();
+        if let [first, second, ..] = rows[..] {
+            let is_unit = |column: &Texts| {
+                column.get(first).is_some() && column.get(second).is_some_and(is_number)
+            };
+            if !filled(first).any(is_number) && keys.iter().any(is_unit) {
+                rows.remove(0);
+            }
+        }
+        let is_note = |row: &mut usize| {
+            filled(*row).count() == 1 && words(*row).any(|text| text.contains(' '))
+        };
+        while keys.len() > 2 && rows.pop_if(is_note).is_some() {}
+        Ok(rows)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.column(name).is_some()
     }
 
     pub fn rows(&self) -> impl Iterator<Item = usize> {
@@ -172,6 +161,41 @@ impl Cells {
             )
         })?;
         Ok(Texts { name: name.to_owned(), values })
+    }
+
+    /// The first of these columns that the table has.
+    pub fn first_of(&self, names: &[&str]) -> Result<Texts> {
+        self.texts(names.iter().find(|name| self.has(name)).unwrap_or(&names[0]))
+    }
+
+    /// Lists and records: as JSON if Parquet holds them, and else as they were printed.
+    pub fn nested(&self, name: &str) -> Result<Texts> {
+        match self.column(name).filter(|column| column.dtype().is_nested()) {
+            Some(column) => {
+                let values = nested::as_json(column.as_materialized_series())?;
+                Ok(Texts { name: name.to_owned(), values: Some(values) })
+            }
+            None => self.texts(name),
+        }
+    }
+
+    /// Durations in seconds: as Parquet holds them, as pandas prints them, or as numbers.
+    pub fn durations(&self, name: &str) -> Result<Values<f64>> {
+        if let Some(durations) = self.column(name).and_then(|column| column.duration().ok()) {
+            let per_second = match durations.time_unit() {
+                TimeUnit::Nanoseconds => 1e9,
+                TimeUnit::Microseconds => 1e6,
+                TimeUnit::Milliseconds => 1e3,
+            };
+            let seconds = durations.physical().iter().map(|count| Some(count? as f64 / per_second));
+            return Ok(Values { name: name.to_owned(), values: seconds.collect() });
+        }
+        self.parse(&self.texts(name)?, "a duration such as `0 days 00:12:34.5`", |text| {
+            let (days, clock) = text.split_once(" days ").unwrap_or(("0", text));
+            let mut parts = clock.split(':').map(|part| part.replace(',', ".").parse::<f64>().ok());
+            let seconds = parts.try_fold(0.0, |total, part| Some(60.0 * total + part?))?;
+            Some(86_400.0 * days.parse::<f64>().ok()? + seconds)
+        })
     }
 
     /// Numbers with a decimal point or, all through the column, a decimal comma.
@@ -235,14 +259,6 @@ impl Cells {
     }
 }
 
-fn check_size(rows: usize, columns: usize) -> Result<()> {
-    ensure!(
-        columns <= MAX_COLUMNS && rows.saturating_mul(columns) <= MAX_CELLS,
-        "its {rows} rows and {columns} columns are past the limit of {MAX_COLUMNS} columns and {MAX_CELLS} cells\nhelp: split the table by match, or drop columns"
-    );
-    Ok(())
-}
-
 fn missing(name: &str) -> String {
     format!("`{name}` is empty\nhelp: fill it in, or remove the row")
 }
@@ -255,9 +271,26 @@ impl Texts {
             text.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@']));
         let is_missing = matches!(
             text,
-            "" | "NA" | "N/A" | "#N/A" | "n/a" | "NaN" | "nan" | "null" | "NULL" | "None"
+            "" | "NA"
+                | "<NA>"
+                | "NaT"
+                | "N/A"
+                | "#N/A"
+                | "n/a"
+                | "NaN"
+                | "nan"
+                | "null"
+                | "NULL"
+                | "None"
         );
         (!is_missing).then_some(unguarded.unwrap_or(text))
+    }
+
+    /// pandas writes the id 7 as `7.0` in a column that has gaps.
+    pub fn id(&self, row: usize) -> Option<&str> {
+        let id = self.get(row)?;
+        let whole = id.strip_suffix(".0").filter(|rest| rest.bytes().all(|b| b.is_ascii_digit()));
+        Some(whole.unwrap_or(id))
     }
 
     pub fn require(&self, row: usize) -> Result<&str> {

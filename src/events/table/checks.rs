@@ -1,9 +1,9 @@
-//! Signs that a flat table uses other units or directions than it should.
+//! Signs that a table has other units or directions than it should, blank columns, or rows twice.
 
 use anyhow::{Result, ensure};
 
 use crate::events::draft::Draft;
-use crate::events::{Event, Flank, Kind, PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+use crate::events::{Event, Flank, Kind, PITCH_LENGTH_M, PITCH_WIDTH_M, Point, Restart};
 
 const METRES: &str =
     "help: give metres from a corner of a 105 × 68 pitch, with y = 0 on the attacker's left";
@@ -25,19 +25,6 @@ pub fn on_pitch(point: Point) -> Result<Point> {
     Ok(point)
 }
 
-/// A date that starts with its year, since other orders are ambiguous.
-pub fn iso_date(text: &str) -> Result<String> {
-    let mut parts = text.split(['-', '/', '.', ' ', 'T']).map(|part| part.parse::<u32>().ok());
-    match [(); 3].map(|()| parts.next().flatten()) {
-        [Some(year @ 1800..=9999), Some(month @ 1..=12), Some(day @ 1..=31)] => {
-            Ok(format!("{year}-{month:02}-{day:02}"))
-        }
-        _ => anyhow::bail!(
-            "`{text}` in column `date` is not year-month-day\nhelp: write dates as 2024-08-31"
-        ),
-    }
-}
-
 pub fn check_match(draft: &Draft) -> Result<()> {
     let events = &draft.game.events;
     for period in events.chunk_by(|a, b| a.period == b.period) {
@@ -45,8 +32,91 @@ pub fn check_match(draft: &Draft) -> Result<()> {
             check_scales(period)?;
         }
         check_direction(period)?;
+        check_halves(period)?;
+    }
+    let passes: Vec<&Event> = events.iter().filter(|event| event.kind == Kind::Pass).collect();
+    check_outcomes(&passes)?;
+    if passes.len() >= ENOUGH_EVENTS {
+        check_blanks(&passes)?;
+        check_doubles(&passes)?;
     }
     check_flanks(draft)
+}
+
+/// A blank `air` would make every pass a ground pass.
+pub fn check_heights(draft: &Draft, is_blank: bool) -> Result<()> {
+    let passes = draft.game.events.iter().filter(|event| event.kind == Kind::Pass);
+    ensure!(
+        !is_blank || passes.count() < ENOUGH_EVENTS,
+        "column `air` is blank\nhelp: fill it in or, if the heights are not known, remove it"
+    );
+    Ok(())
+}
+
+/// Providers leave under one outcome in fifty unknown.
+fn check_outcomes(passes: &[&Event]) -> Result<()> {
+    const ENOUGH_BLANKS: usize = 5;
+    const MAX_SHARE_UNKNOWN: f64 = 0.08;
+    let count = |outcome| passes.iter().filter(|pass| pass.success == outcome).count();
+    let (all, blank) = (passes.len(), count(None));
+    let is_one_sided = count(Some(true)).min(count(Some(false))) == 0;
+    let is_too_many = all >= ENOUGH_EVENTS && blank as f64 > MAX_SHARE_UNKNOWN * all as f64;
+    ensure!(
+        !(is_too_many || (is_one_sided && blank >= ENOUGH_BLANKS)),
+        "`success` is blank for {blank} of its {all} passes\nhelp: write true for a pass that arrives and false for one that fails; blank means unknown"
+    );
+    Ok(())
+}
+
+fn check_blanks(passes: &[&Event]) -> Result<()> {
+    let share = |has: fn(&Event) -> bool| {
+        passes.iter().filter(|pass| has(pass)).count() as f64 / passes.len() as f64
+    };
+    ensure!(
+        share(|pass| pass.restart.is_some()) > 0.0,
+        "`restart` is blank for all of its {} passes, so dead-ball time would count as time on the ball\nhelp: mark its throw-ins, goal kicks, corners, free kicks and kick-offs",
+        passes.len()
+    );
+    for (column, share) in
+        [("player", share(|pass| pass.player.is_some())), ("x", share(|pass| pass.start.is_some()))]
+    {
+        ensure!(share > 0.25, "`{column}` is blank for most of its passes\nhelp: fill it in");
+    }
+    Ok(())
+}
+
+/// Exact copies are gone by now. These were pasted twice, and changed in between.
+fn check_doubles(passes: &[&Event]) -> Result<()> {
+    const MAX_SHARE: f64 = 0.2;
+    let moment = |pass: &Event| (pass.period, pass.seconds, pass.side, pass.player);
+    let doubles = passes.windows(2).filter(|pair| moment(pair[0]) == moment(pair[1])).count();
+    ensure!(
+        doubles as f64 <= MAX_SHARE * passes.len() as f64,
+        "{doubles} passes have the same time and player as the one before, so rows may be there twice\nhelp: keep one copy of each row, and give times to the second or finer"
+    );
+    Ok(())
+}
+
+/// Every kick-off but a period's first follows a goal.
+fn check_halves(period: &[Event]) -> Result<()> {
+    const LONGEST_HALF_S: f64 = 4800.0;
+    const HALF_TIME_S: std::ops::Range<f64> = 2600.0..4200.0;
+    let mut plays =
+        period.iter().filter(|event| event.kind == Kind::Pass || event.goal_for().is_some());
+    let Some(mut previous) = plays.next() else { return Ok(()) };
+    let is_long = period[period.len() - 1].seconds > LONGEST_HALF_S;
+    for event in plays {
+        let starts_a_half =
+            event.restart == Some(Restart::KickOff) && previous.goal_for().is_none();
+        ensure!(
+            !(starts_a_half && is_long && HALF_TIME_S.contains(&event.seconds)),
+            "period {} holds two halves, the second from {} s\nhelp: give the second half its own `period`",
+            event.period,
+            event.seconds
+        );
+        previous = event;
+    }
+    Ok(())
 }
 
 fn check_scales(period: &[Event]) -> Result<()> {
@@ -73,14 +143,19 @@ fn check_scales(period: &[Event]) -> Result<()> {
     Ok(())
 }
 
-/// Whoever wins a failed pass does so where it ends, which he sees rotated. Shots
-/// show which way the team plays.
-fn check_direction(period: &[Event]) -> Result<()> {
-    let turnovers = period.windows(2).filter_map(|pair| {
+/// Whoever wins a failed pass does so where it ends, which he sees rotated. For each such turnover,
+/// whether it is instead given as the passer sees it.
+pub fn turnover_signs(period: &[Event]) -> impl Iterator<Item = bool> {
+    period.windows(2).filter_map(|pair| {
         let (end, start) = pair[0].end.zip(pair[1].start)?;
         let is_turnover = pair[0].side != pair[1].side && pair[1].restart.is_none();
         is_turnover.then(|| start.distance(end) < start.distance(end.rotated()))
-    });
+    })
+}
+
+/// Turnovers and shots show which way the teams play.
+fn check_direction(period: &[Event]) -> Result<()> {
+    let turnovers = turnover_signs(period);
     let shots = period.iter().filter(|event| event.kind == Kind::Shot);
     let shots = shots.filter_map(|shot| Some(shot.start?.x < Point::CENTRE_SPOT.x));
     ensure!(

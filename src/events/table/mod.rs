@@ -1,16 +1,22 @@
 //! The flat table: one row for each event, and one for each player in each line-up.
 
-mod cells;
-mod checks;
+pub(super) mod builder;
+pub(super) mod cells;
+pub(super) mod checks;
+mod clock;
+pub(super) mod dates;
+pub(super) mod grid;
+mod nested;
 mod parquet;
-mod read;
+pub(super) mod read;
 mod write;
 
-use anyhow::Result;
-
-use super::draft::Contents;
 pub(crate) use cells::{Cells, key};
+use grid::Layout;
 pub use write::{frame, parquet_bytes};
+
+pub(super) const LAYOUT: Layout =
+    Layout { name: "a flat table", required: &REQUIRED, is_exact: false, uses: None };
 
 const REQUIRED: [&str; 12] = [
     "match_id", "period", "seconds", "team", "player", "type", "success", "x", "y", "end_x",
@@ -52,13 +58,3 @@ macro_rules! columns {
     };
 }
 pub(crate) use columns;
-
-/// `None` if the file is some other table, or no table.
-pub(super) fn read_csv(bytes: &[u8]) -> Result<Option<Contents>> {
-    Cells::from_csv(bytes, &REQUIRED)?.map(|cells| read::matches(&cells)).transpose()
-}
-
-/// `None` if the file is some other table.
-pub(super) fn read_parquet(bytes: &[u8]) -> Result<Option<Contents>> {
-    Cells::from_parquet(bytes, &REQUIRED)?.map(|cells| read::matches(&cells)).transpose()
-}

@@ -1,49 +1,17 @@
 //! From a flat table's cells to matches.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
 
+use super::builder::{Builder, Entry, Identity, Row, by_match, period_of};
 use super::cells::{Cells, Texts, Values, key};
+use super::dates::Dates;
 use super::{LINEUP, OPTIONAL, REQUIRED, checks, inferred};
-use crate::events::draft::{Contents, Draft, Label, Shape, Sheet, unused};
+use crate::events::draft::{Contents, Draft, Origin, Shape, unused};
 use crate::events::{
-    Event, Extra, Formation, Inferred, Kind, PlayerIndex, Point, Position, Provider, Restart,
-    SHOOT_OUT, Side,
+    Event, Extra, Formation, Inferred, Kind, Point, Position, Provider, Restart, SHOOT_OUT, Side,
 };
 use crate::lookup::help_for_unknown;
-
-/// A period, and seconds into it.
-type Time = (f64, f64);
-
-/// A name and an id, of which either may stand for both.
-struct Identity {
-    name: Texts,
-    id: Texts,
-}
-
-impl Identity {
-    fn new(cells: &Cells, column: &str) -> Result<Self> {
-        Ok(Self { name: cells.texts(column)?, id: cells.texts(&format!("{column}_id"))? })
-    }
-
-    /// The id, then the name.
-    fn get(&self, row: usize) -> Option<(&str, &str)> {
-        let name = self.name.get(row).map(whole);
-        Some((self.id.get(row).map(whole).or(name)?, name.unwrap_or_default()))
-    }
-
-    fn require(&self, row: usize) -> Result<(&str, &str)> {
-        self.get(row).map_or_else(|| self.name.require(row).map(|name| (name, name)), Ok)
-    }
-}
-
-/// pandas writes the id 7 as `7.0` in a column that has gaps.
-fn whole(id: &str) -> &str {
-    id.strip_suffix(".0")
-        .filter(|figures| figures.bytes().all(|byte| byte.is_ascii_digit()))
-        .unwrap_or(id)
-}
 
 struct Columns {
     period: Values<f64>,
@@ -60,45 +28,36 @@ struct Columns {
     end: [Values<f64>; 2],
     position: Texts,
     formation: Texts,
-    date: Texts,
+    date: Dates,
     home: Values<bool>,
     final_score: Values<f64>,
     provider: Texts,
     inferred: Texts,
 }
 
-pub fn matches(cells: &Cells) -> Result<Contents> {
-    let columns = Columns::new(cells)?;
-    let extras = extras(cells)?;
-    let match_ids = cells.texts("match_id")?;
-    let mut by_match: BTreeMap<&str, Vec<(Time, usize)>> = BTreeMap::new();
-    for row in cells.rows() {
-        let key = || {
-            anyhow::Ok((
-                match_ids.require(row)?,
-                (columns.period.require(row)?, columns.seconds.require(row)?),
-            ))
-        };
-        let (id, time) = key().with_context(|| cells.place(row))?;
-        by_match.entry(id).or_default().push((time, row));
-    }
-    ensure!(
-        !by_match.is_empty(),
-        "the table has no rows\nhelp: export it again, or move it out of the data"
-    );
-    let drafts = by_match.into_iter().map(|(id, mut rows)| {
-        rows.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let mut builder = Builder::new(&columns, id);
-        for &(time, row) in &rows {
-            builder.add(row, time).with_context(|| cells.place(row))?;
-        }
-        let (mut draft, event_rows) = builder.finish()?;
+/// A fault in any row refuses the whole table, which its maker must mend.
+pub fn matches(cells: &Cells, origin: Origin) -> Result<Contents> {
+    let (columns, extras) = (Columns::new(cells)?, extras(cells)?);
+    let draft = |(id, rows): (String, Vec<usize>)| {
+        let rows = rows.into_iter().map(|row| columns.row(row).with_context(|| cells.place(row)));
+        let rows: Vec<Row> = rows.collect::<Result<_>>()?;
+        let mut draft = Draft::new(Provider::Other, id.clone());
+        draft.origin = origin;
+        let Builder { mut draft, event_rows, sides, .. } = Builder::build(cells, draft, rows)?;
+        columns.note_facts(cells, &mut draft, &sides)?;
         draft.game.extras =
             extras.iter().map(|(name, extra)| (name.clone(), pick(extra, &event_rows))).collect();
-        checks::check_match(&draft).with_context(|| format!("match {id}"))?;
+        if origin != Origin::Stored {
+            let has_heights = event_rows.iter().any(|&row| columns.air.get(row).is_some());
+            checks::check_match(&draft)
+                .and_then(|()| checks::check_heights(&draft, cells.has("air") && !has_heights))
+                .with_context(|| format!("match {id}"))?;
+        }
         Ok(draft)
-    });
-    Ok(Contents { drafts: drafts.collect::<Result<_>>()?, ..Contents::default() })
+    };
+    let matches = by_match(cells, &cells.texts("match_id")?, origin)?;
+    let drafts: Vec<Result<Draft>> = matches.into_par_iter().map(draft).collect();
+    Ok(Contents { drafts: drafts.into_iter().collect::<Result<_>>()?, ..Contents::default() })
 }
 
 impl Columns {
@@ -106,9 +65,9 @@ impl Columns {
         Ok(Self {
             period: cells.numbers("period")?,
             seconds: cells.numbers("seconds")?,
-            team: Identity::new(cells, "team")?,
-            player: Identity::new(cells, "player")?,
-            receiver: Identity::new(cells, "receiver")?,
+            team: Identity::new(cells, &["team"], "team_id")?,
+            player: Identity::new(cells, &["player"], "player_id")?,
+            receiver: Identity::new(cells, &["receiver"], "receiver_id")?,
             kind: cells.texts("type")?,
             restart: cells.texts("restart")?,
             success: cells.flags("success")?,
@@ -118,7 +77,7 @@ impl Columns {
             end: [cells.numbers("end_x")?, cells.numbers("end_y")?],
             position: cells.texts("position")?,
             formation: cells.texts("formation")?,
-            date: cells.texts("date")?,
+            date: Dates::new(cells, "date")?,
             home: cells.flags("home")?,
             final_score: cells.numbers("final_score")?,
             provider: cells.texts("provider")?,
@@ -131,155 +90,82 @@ impl Columns {
             .get(row)
             .is_some_and(|words| words.split(' ').any(|one| one.eq_ignore_ascii_case(word)))
     }
-}
 
-/// One match, row by row.
-struct Builder<'a> {
-    columns: &'a Columns,
-    draft: Draft,
-    event_rows: Vec<usize>,
-    /// Receivers wait until every player is known, since they may be given by name alone.
-    receivers: Vec<(usize, (&'a str, &'a str))>,
-    /// The time of the line-up that each side is in the middle of listing.
-    listing: [Option<Time>; 2],
-    home: Option<Side>,
-    final_score: [Option<u32>; 2],
-}
-
-impl<'a> Builder<'a> {
-    fn new(columns: &'a Columns, id: &str) -> Self {
-        Self {
-            columns,
-            draft: Draft::new(Provider::Other, id.to_owned()),
-            event_rows: Vec::new(),
-            receivers: Vec::new(),
-            listing: [None; 2],
-            home: None,
-            final_score: [None; 2],
-        }
+    fn row(&self, row: usize) -> Result<Row<'_>> {
+        let period = period_of(self.period.require(row)?)?;
+        let is_play = period != SHOOT_OUT;
+        Ok(Row {
+            index: row,
+            period,
+            seconds: self.seconds.require(row)?,
+            team: is_play.then(|| self.team.require(row)).transpose()?,
+            player: self.player.get(row),
+            receiver: self.receiver.get(row),
+            position: self.position.get(row).map(Position::named).transpose()?,
+            shape: self.formation.get(row).map_or(Ok(Shape::Unstated), shape_of)?,
+            entry: if is_play { self.entry(row)? } else { Entry::Unused(unused::SHOOT_OUT) },
+        })
     }
 
-    fn add(&mut self, row: usize, time @ (period, seconds): Time) -> Result<()> {
-        let columns = self.columns;
-        if period == f64::from(SHOOT_OUT) {
-            self.draft.leave_unused(unused::SHOOT_OUT);
-            return Ok(());
-        }
-        ensure!(
-            [1.0, 2.0, 3.0, 4.0].contains(&period),
-            "there is no period {period}\nhelp: use 1 and 2, then 3 and 4 for extra time and 5 for a shoot-out"
-        );
-        let (team_id, team) = columns.team.require(row)?;
-        let side = self.draft.side(team_id, team)?;
-        self.note_match_facts(row, side)?;
-        let player = columns
-            .player
-            .get(row)
-            .map(|(id, name)| self.draft.player(side, id, name))
-            .transpose()?;
-        let position = columns.position.get(row).map(Position::named).transpose()?;
-        let shape = columns.formation.get(row).map_or(Ok(Shape::Unstated), shape_of)?;
-        let kind = columns.kind.require(row)?;
+    fn entry(&self, row: usize) -> Result<Entry> {
+        let kind = self.kind.require(row)?;
         if kind.eq_ignore_ascii_case(LINEUP) {
-            let player = player.context("the line-up row has no player\nhelp: fill it in")?;
-            self.list(row, time, side, shape, (player, position));
-            return Ok(());
+            return Ok(Entry::Lineup {
+                players_inferred: self.is_inferred(row, inferred::PLAYER),
+                positions_inferred: self.is_inferred(row, inferred::POSITION),
+            });
         }
-        self.listing = [None; 2];
-        let index = self.draft.game.events.len();
-        if let Some(player) = player.filter(|_| position.is_some() || shape != Shape::Unstated) {
-            self.draft.labels.push(Label { event: index, player, position, shape });
-        }
-        let kind = word("type", kind, Kind::ALL, Kind::name)?;
         let restart =
-            columns.restart.get(row).map(|text| word("restart", text, Restart::ALL, Restart::name));
-        let event = Event {
-            player,
+            self.restart.get(row).map(|text| word("restart", text, Restart::ALL, Restart::name));
+        Ok(Entry::Event(Event {
             restart: restart.transpose()?,
-            success: columns.success.get(row),
-            start: point(&columns.start, row)?,
-            end: point(&columns.end, row)?,
-            air: columns.air.get(row).unwrap_or(false),
-            under_pressure: columns.under_pressure.get(row),
+            success: self.success.get(row),
+            start: point(&self.start, row)?,
+            end: point(&self.end, row)?,
+            air: self.air.get(row).unwrap_or(false),
+            under_pressure: self.under_pressure.get(row),
             inferred: Inferred {
-                receiver: columns.is_inferred(row, inferred::RECEIVER),
-                success: columns.is_inferred(row, inferred::SUCCESS),
-                air: columns.is_inferred(row, inferred::AIR),
+                receiver: self.is_inferred(row, inferred::RECEIVER),
+                success: self.is_inferred(row, inferred::SUCCESS),
+                air: self.is_inferred(row, inferred::AIR),
             },
-            ..Event::new(period as u8, seconds, side, kind)
-        };
-        if event.is_completed_pass() {
-            self.receivers.extend(columns.receiver.get(row).map(|receiver| (index, receiver)));
-        }
-        self.event_rows.push(row);
-        self.draft.push(event)
+            ..Entry::event(word("type", kind, Kind::ALL, Kind::name)?)
+        }))
     }
 
-    /// Facts of the match or the team, which any of its rows may give.
-    fn note_match_facts(&mut self, row: usize, side: Side) -> Result<()> {
-        let (columns, game) = (self.columns, &mut self.draft.game);
-        if let Some(text) = columns.provider.get(row) {
-            game.provider = word("provider", text, Provider::ALL, Provider::name)?;
-        }
-        if let (None, Some(text)) = (&game.date, columns.date.get(row)) {
-            game.date = Some(checks::iso_date(text)?);
-        }
-        if let Some(is_home) = columns.home.get(row) {
-            let home = if is_home { side } else { 1 - side };
-            ensure!(
-                self.home.replace(home).is_none_or(|earlier| earlier == home),
-                "`home` contradicts an earlier row\nhelp: make it true for one team and false for the other"
-            );
-        }
-        if let Some(goals) = columns.final_score.get(row) {
-            ensure!(
-                f64::from(goals as u32) == goals,
-                "`final_score` is {goals}\nhelp: give the team's number of goals"
-            );
-            self.final_score[side] = Some(goals as u32);
-        }
-        Ok(())
-    }
-
-    fn list(
-        &mut self,
-        row: usize,
-        time: Time,
-        side: Side,
-        shape: Shape,
-        entry: (PlayerIndex, Option<Position>),
-    ) {
-        if self.listing[side].replace(time) != Some(time) {
-            let sheet = Sheet {
-                shape,
-                players_inferred: self.columns.is_inferred(row, inferred::PLAYER),
-                positions_inferred: self.columns.is_inferred(row, inferred::POSITION),
-                ..Sheet::default()
+    /// Facts of the match or of a team, which any of its rows may give.
+    fn note_facts(&self, cells: &Cells, draft: &mut Draft, sides: &[(usize, Side)]) -> Result<()> {
+        let (mut home, mut final_score) = (None, [None; 2]);
+        let game = &mut draft.game;
+        for &(row, side) in sides {
+            let mut note = || {
+                if let Some(text) = self.provider.get(row) {
+                    game.provider = word("provider", text, Provider::ALL, Provider::name)?;
+                }
+                if game.date.is_none() {
+                    game.date = self.date.get(row).map(str::to_owned);
+                }
+                if let Some(is_home) = self.home.get(row) {
+                    let stated = if is_home { side } else { 1 - side };
+                    ensure!(
+                        home.replace(stated).is_none_or(|earlier| earlier == stated),
+                        "`home` contradicts an earlier row\nhelp: make it true for one team and false for the other"
+                    );
+                }
+                if let Some(goals) = self.final_score.get(row) {
+                    ensure!(
+                        f64::from(goals as u32) == goals,
+                        "`final_score` is {goals}\nhelp: give the team's number of goals"
+                    );
+                    final_score[side] = Some(goals as u32);
+                }
+                Ok(())
             };
-            self.draft.field(side, sheet);
+            note().with_context(|| cells.place(row))?;
         }
-        self.draft.sheets[side].last_mut().into_iter().for_each(|sheet| sheet.players.push(entry));
-        self.draft.leave_unused(unused::LINEUP);
-    }
-
-    /// The draft, and the row of each of its events.
-    fn finish(self) -> Result<(Draft, Vec<usize>)> {
-        let Self { mut draft, event_rows, receivers, home, final_score: [first, second], .. } =
-            self;
-        for (index, (id, name)) in receivers {
-            let Event { side, player: passer, .. } = draft.game.events[index];
-            let squad =
-                || draft.game.players.iter().enumerate().filter(|(_, one)| one.side == side);
-            let known = squad()
-                .find(|(_, one)| one.id == id)
-                .or_else(|| squad().find(|(_, one)| id == name && one.name == name));
-            let receiver =
-                known.map(|(known, _)| known).map_or_else(|| draft.player(side, id, name), Ok)?;
-            draft.game.events[index].receiver = Some(receiver).filter(|&one| Some(one) != passer);
-        }
-        draft.game.official_score = first.zip(second).map(<[u32; 2]>::from);
+        game.official_score = final_score[0].zip(final_score[1]).map(<[u32; 2]>::from);
         home.into_iter().for_each(|home| draft.set_home(home));
-        Ok((draft, event_rows))
+        Ok(())
     }
 }
 

@@ -15,6 +15,7 @@ pub use units::UnitFigures;
 use super::{Fit, Model};
 use crate::config::Config;
 use crate::diagnose::Diagnosis;
+use crate::events::Provider;
 use crate::posterior::Interval;
 use crate::progress::Progress;
 use crate::rows::TeamRows;
@@ -61,6 +62,7 @@ pub struct Figures {
 
 pub struct TeamFigures {
     pub team: String,
+    pub provider: Provider,
     pub passes: Tally,
     /// The whole team's, if the model has `holding`.
     pub time: Option<TimeOnBall>,
@@ -104,6 +106,7 @@ impl Figures {
             };
             Ok(TeamFigures {
                 team: rows.team.clone(),
+                provider: rows.provider(),
                 passes: rows.passes.iter().collect(),
                 time: times.clone().find(|(group, _)| group.position.is_none()).map(|one| one.1),
                 time_by_position: times.filter_map(named).collect(),

@@ -53,10 +53,7 @@ pub struct Slot {
 impl Network {
     pub(super) fn of(rows: &TeamRows) -> Option<Self> {
         let lineup = |pass: &Pass| &rows.lineups[pass.holder.lineup];
-        let mut by_lineup = vec![0; rows.lineups.len()];
-        rows.passes.iter().for_each(|pass| by_lineup[pass.holder.lineup] += 1);
-        let formation =
-            commonest(rows.lineups.iter().map(|one| &one.formation.name).zip(by_lineup))?;
+        let formation = &rows.main_formation()?.name;
 
         let mut places = BTreeMap::new();
         let mut passers: BTreeMap<(usize, usize), usize> = BTreeMap::new();

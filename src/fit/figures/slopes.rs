@@ -4,7 +4,7 @@ use statrs::statistics::Statistics;
 
 use super::Judged;
 use crate::config::{ModelConfig, Pooling};
-use crate::design::{Column, Design, Module, Term};
+use crate::design::{Column, Design, Module, SCORE_UNKNOWN, Term};
 use crate::diagnose::Diagnosis;
 use crate::fit::Fit;
 
@@ -61,6 +61,7 @@ fn sets_level(design: &Design, module: Module, column: &Column) -> bool {
             .is_some_and(|rest| rest.starts_with('[') && !rest.contains("]:"))
     };
     column.term == "intercept"
+        || column.term.starts_with(SCORE_UNKNOWN)
         || (module == Module::Holding && is_level_of("position"))
         || (design.pooling == Pooling::League && is_level_of("team"))
 }

@@ -1,9 +1,10 @@
 //! What a statistician checks: the estimates, the sampling, the data and the Stan program.
 
+use super::skipped;
 use super::text::sampler_line;
 use super::words::listed;
 use crate::config::{Config, Family};
-use crate::fit::{FitRecord, SavedFit, StanCheck};
+use crate::fit::{FitJob, FitRecord, SavedFit, StanCheck};
 use crate::output::{Cell, Table};
 use crate::posterior::{MAX_RHAT, MIN_ESS, Summary};
 use crate::report::html::Page;
@@ -11,7 +12,7 @@ use crate::report::svg::Plot;
 use crate::report::{decimals, stan_check_text};
 use crate::rows::PassCounts;
 
-pub fn sections(page: &mut Page, fit: &SavedFit, config: &Config) {
+pub fn sections(page: &mut Page, fit: &SavedFit, job: &FitJob) {
     let record = &fit.record;
     page.heading("Sampling");
     page.paragraph(format!(
@@ -39,6 +40,7 @@ pub fn sections(page: &mut Page, fit: &SavedFit, config: &Config) {
 
     page.heading("Data");
     audit(page, record);
+    skipped::tables(page, job, std::slice::from_ref(fit));
 
     page.heading("Stan");
     page.paragraph(match &record.stan_check {
@@ -46,7 +48,7 @@ pub fn sections(page: &mut Page, fit: &SavedFit, config: &Config) {
         check => stan_check_text(&record.fit, check).unwrap_or_default(),
     });
     page.details("The model", |page| {
-        page.table("", &model(config));
+        page.table("", &model(&job.config));
     });
     page.details("The Stan program", |page| {
         page.code(&fit.program);
@@ -112,6 +114,14 @@ fn audit(page: &mut Page, record: &FitRecord) {
         }
     }
     page.table("What was kept, dropped and inferred", &table);
+    for team in &record.teams {
+        if let Some(groups) = team.audit.groups_in_words() {
+            page.note(format!(
+                "Positions that {} hardly used count as the nearest usual one: {groups}.",
+                team.team
+            ));
+        }
+    }
     if !record.uninformed.is_empty() {
         page.note(format!("The data say nothing about: {}.", listed(&record.uninformed)));
     }

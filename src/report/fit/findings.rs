@@ -1,5 +1,6 @@
 //! A fit's findings in words. A claim needs a sound fit, and a wider interval that excludes no effect.
 
+use super::has_one_provider;
 use super::words::{CUT_OUT, Comparison, ODDS, TIME, Words, capital, change, ratio};
 use crate::design::Module;
 use crate::fit::{Figures, Judged, SavedFit, Slope, Tally, TeamFigures, TimeOnBall, UnitFigures};
@@ -22,6 +23,7 @@ pub fn findings(fit: &SavedFit, words: Words) -> Vec<Finding> {
     for &module in &words.model.modules {
         match (module, &figures.teams[..]) {
             (Module::Holding, [team]) => findings.extend(team_time(team, words)),
+            (Module::Holding, teams) if !has_one_provider(teams) => {}
             (Module::Holding, teams) => findings.extend(time_between(teams.iter(), words)),
             _ => findings.extend(standing_out(figures, module, words)),
         }

@@ -5,6 +5,7 @@ mod charts;
 mod findings;
 mod moved;
 mod overview;
+mod skipped;
 mod tables;
 mod text;
 mod words;
@@ -15,8 +16,7 @@ pub use tables::effects_csv;
 pub use text::run_text;
 
 use super::html::Page;
-use crate::config::Config;
-use crate::fit::{SavedFit, Slope, StanCheck, TeamFigures};
+use crate::fit::{FitJob, SavedFit, Slope, StanCheck, TeamFigures};
 use crate::output::Cell;
 use words::{Words, capital, matches, when};
 
@@ -25,10 +25,12 @@ const HOW_TO_READ: &str = "Brackets hold 95% intervals, widened where matches di
     terms equal. It describes these matches, and does not show a cause.";
 
 /// The report of one team or league.
-pub fn fit_page(fit: &SavedFit, config: &Config) -> Page {
-    let (words, figures) = (Words::new(config), &fit.figures);
+pub fn fit_page(fit: &SavedFit, job: &FitJob) -> Page {
+    let (words, figures) = (Words::new(&job.config), &fit.figures);
     let name = if let [team] = &figures.teams[..] { &team.team } else { "The league" };
     let mut page = Page::new(format!("{name} on the ball"), subtitle(fit, words));
+    page.heading("Findings");
+    skipped::warnings(&mut page, job, std::slice::from_ref(fit));
     findings_section(&mut page, fit, words);
     moved::section(&mut page, std::slice::from_ref(fit));
     match &figures.teams[..] {
@@ -49,7 +51,7 @@ pub fn fit_page(fit: &SavedFit, config: &Config) -> Page {
     if let Some(diagnosis) = &figures.diagnosis {
         super::diagnosis_section(&mut page, diagnosis);
     }
-    appendix::sections(&mut page, fit, config);
+    appendix::sections(&mut page, fit, job);
     page
 }
 
@@ -63,7 +65,8 @@ fn subtitle(fit: &SavedFit, words: Words) -> String {
     if record.teams.len() > 1 {
         text += &format!(" by {} teams", record.teams.len());
     }
-    text += &format!(" in {}, on the {}.", matches(record.match_ids.len()), words.clock());
+    let (played, dates) = (matches(record.match_ids.len()), dates(std::slice::from_ref(fit)));
+    text += &format!(" in {played}{dates}, on the {}.", words.clock());
     if filtered > 0 {
         let kept = match &record.teams[..] {
             [team] => format!("a {}", team.formation.as_deref().unwrap_or_default()),
@@ -75,8 +78,18 @@ fn subtitle(fit: &SavedFit, words: Words) -> String {
     text
 }
 
+/// Such as ` from 2017-08-19 to 2018-05-20`, or nothing if no match has a date.
+fn dates(fits: &[SavedFit]) -> String {
+    let teams = fits.iter().flat_map(|fit| &fit.record.teams);
+    let dates = teams.flat_map(|team| team.audit.dates.iter().flatten());
+    match dates.clone().min().zip(dates.max()) {
+        Some((first, last)) if first == last => format!(" on {first}"),
+        Some((first, last)) => format!(" from {first} to {last}"),
+        None => String::new(),
+    }
+}
+
 fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
-    page.heading("Findings");
     if let Some(reason) = unsoundness(fit) {
         page.warning(format!("Do not act on this fit: {reason}"));
         return;
@@ -143,13 +156,18 @@ fn inferred_note(page: &mut Page, fits: &[SavedFit]) {
     }
 }
 
+/// Times and effects can be ranked only within one provider's definitions.
+fn has_one_provider(teams: &[TeamFigures]) -> bool {
+    teams.iter().all(|team| team.provider == teams[0].provider)
+}
+
 fn league_sections(page: &mut Page, teams: &[TeamFigures], words: Words) {
     if words.effect_modules().next().is_some() {
         page.heading(capital(words.unit()) + "s");
         charts::effects(page, teams, words);
     }
     page.heading("Teams");
-    if words.has_times() {
+    if words.has_times() && has_one_provider(teams) {
         charts::time_by_team(page, teams.iter(), words);
     }
     for team in teams {

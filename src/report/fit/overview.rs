@@ -3,9 +3,9 @@
 use super::charts::{LINES, ratios, time_by_team, with_rows};
 use super::findings::{size_of, time_between};
 use super::words::{Words, capital, label, listed, ratio};
-use super::{HOW_TO_READ, inferred_note, moved, unsoundness};
+use super::{HOW_TO_READ, dates, inferred_note, moved, skipped, unsoundness};
 use crate::design::Module;
-use crate::fit::{FitJob, SavedFit, Slope, StanCheck};
+use crate::fit::{FitJob, SavedFit, Slope, StanCheck, TeamRecord};
 use crate::output::{Cell, Table};
 use crate::report::html::Page;
 
@@ -21,17 +21,26 @@ pub fn overview_page(job: &FitJob) -> Page {
     let mut page = Page::new(
         format!("{} teams on the ball", job.fits.len() + job.failed.len()),
         format!(
-            "{} {}, with a fit for each team, on the {}",
+            "{} {}{}, with a fit for each team, on the {}",
             Cell::from(passes),
             words.actions(),
+            dates(&job.fits),
             words.clock()
         ),
     );
-    let sound: Vec<&SavedFit> = job.fits.iter().filter(|fit| fit.record.is_sound()).collect();
-    let teams = || sound.iter().map(|fit| &fit.figures.teams[0]);
-    let terms = by_term(&sound);
+    // Teams are set against each other only within one provider's definitions.
+    let provider = |fit: &SavedFit| fit.figures.teams[0].provider;
+    let mut sound: Vec<&SavedFit> = job.fits.iter().filter(|fit| fit.record.is_sound()).collect();
+    sound.sort_by_key(|fit| provider(fit));
+    let groups: Vec<&[&SavedFit]> = sound.chunk_by(|a, b| provider(a) == provider(b)).collect();
+    let name_group = |page: &mut Page, fits: &[&SavedFit]| {
+        if groups.len() > 1 {
+            page.subheading(format!("In {}", provider(fits[0]).phrase()));
+        }
+    };
 
     page.heading("Findings");
+    skipped::warnings(&mut page, job, &job.fits);
     for failure in &job.failed {
         page.warning(format!(
             "{} could not be fitted: {}.",
@@ -45,26 +54,39 @@ pub fn overview_page(job: &FitJob) -> Page {
             fit.record.fit
         ));
     }
-    if let Some(finding) = time_between(teams(), words) {
-        page.finding(finding.headline, finding.detail);
+    for fits in &groups {
+        name_group(&mut page, fits);
+        if let Some(finding) = time_between(fits.iter().map(|fit| &fit.figures.teams[0]), words) {
+            page.finding(finding.headline, finding.detail);
+        }
+        by_term(fits).iter().for_each(|term| pattern(&mut page, term, words));
     }
-    terms.iter().for_each(|term| pattern(&mut page, term, words));
     page.note(format!("{HOW_TO_READ} Even so, about one team in twenty will stand out by chance."));
     inferred_note(&mut page, &job.fits);
     moved::section(&mut page, &job.fits);
 
     page.heading("Teams");
-    page.table(
-        "Each team, in the formation that was fitted, with a link to its own report",
-        &teams_table(&job.fits, words),
-    );
+    page.table("Each team, with a link to its own report", &teams_table(&job.fits, words));
     page.note(LINES);
-    if words.has_times() && !sound.is_empty() {
-        time_by_team(&mut page, teams(), words);
+    for fits in &groups {
+        name_group(&mut page, fits);
+        charts(&mut page, fits, words);
     }
+    if !job.skipped.is_empty() || !job.stale.is_empty() {
+        page.heading("Not used");
+        skipped::tables(&mut page, job, &job.fits);
+    }
+    page
+}
+
+fn charts(page: &mut Page, fits: &[&SavedFit], words: Words) {
+    if words.has_times() {
+        time_by_team(page, fits.iter().map(|fit| &fit.figures.teams[0]), words);
+    }
+    let terms = by_term(fits);
     let (pace, others): (Vec<_>, Vec<_>) =
         terms.iter().partition(|term| term[0].1.module == Module::Holding);
-    pace.iter().for_each(|term| term_figure(&mut page, term, words));
+    pace.iter().for_each(|term| term_figure(page, term, words));
     for module in others.chunk_by(|a, b| a[0].1.module == b[0].1.module) {
         page.details(
             format!("{}, team by team", capital(words.measure(module[0][0].1.module))),
@@ -73,7 +95,6 @@ pub fn overview_page(job: &FitJob) -> Page {
             },
         );
     }
-    page
 }
 
 fn by_term<'a>(fits: &[&'a SavedFit]) -> Vec<ByTeam<'a>> {
@@ -136,6 +157,12 @@ fn term_figure(page: &mut Page, term: &ByTeam, words: Words) {
     );
 }
 
+/// The one that was fitted or, if all were, the main one.
+pub fn formation_of(team: &TeamRecord) -> String {
+    let main = team.main_formation.as_ref().map(|main| format!("mostly {main}"));
+    team.formation.clone().or(main).unwrap_or_default()
+}
+
 pub fn teams_table(fits: &[SavedFit], words: Words) -> Table {
     let mut header = ["Team", "Formation", "Matches", &capital(words.actions()), "Completed"]
         .map(str::to_owned)
@@ -147,7 +174,7 @@ pub fn teams_table(fits: &[SavedFit], words: Words) -> Table {
         for (team, facts) in figures.teams.iter().zip(&record.teams) {
             let mut cells = vec![
                 Cell::from(&team.team).linked(format!("{}/report.html", record.folder)),
-                facts.formation.as_deref().unwrap_or("any").into(),
+                formation_of(facts).into(),
                 facts.audit.matches.into(),
                 team.passes.passes.into(),
                 Cell::percent(team.passes.completion(), 0),

@@ -1,7 +1,7 @@
 //! A run's results for the terminal, in the manner of the paper's tables.
 
 use super::findings::{findings, ranked};
-use super::overview::teams_table;
+use super::overview::{formation_of, teams_table};
 use super::words::{Words, matches};
 use crate::design::Module;
 use crate::fit::{FitJob, FitRecord, Judged, SavedFit, TeamFigures};
@@ -25,11 +25,7 @@ fn fit_text(fit: &SavedFit, words: Words) -> String {
     let (record, figures) = (&fit.record, &fit.figures);
     let (name, clock) = (printable(&record.fit), words.clock());
     let mut text = match &record.teams[..] {
-        [team] => format!(
-            "{name}, {}, {clock}\n{}\n",
-            team.formation.as_deref().unwrap_or("any formation"),
-            team.audit
-        ),
+        [team] => format!("{name}, {}, {clock}\n{}\n", formation_of(team), team.audit),
         teams => {
             format!("{name}, {} teams, {}, {clock}\n", teams.len(), matches(record.match_ids.len()))
         }

@@ -75,10 +75,10 @@ impl Truth {
         let fits = chosen(entries_by_fit(&cells, choice.table)?, &choice.fits)?;
         let formation_of = |team: &str| {
             let mut teams = run.iter().flat_map(|run| &run.fits).flat_map(|fit| &fit.teams);
-            choice
-                .formation
-                .clone()
-                .or_else(|| teams.find(|one| one.team == team)?.formation.clone())
+            choice.formation.clone().or_else(|| {
+                let stored = teams.find(|one| one.team == team)?;
+                stored.formation.clone().or(stored.main_formation.clone())
+            })
         };
         let truth = |(name, entries): (String, Vec<Entry>)| {
             Self::new(&name, entries, &base, &formation_of, progress)

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::effects::EffectLaw;
 use super::terms::{Product, indexed};
 use crate::config::{Config, Effects, Family, Pooling};
-use crate::design::Module;
+use crate::design::{Module, SCORE_UNKNOWN};
 use crate::events::table::key;
 use crate::events::{Formation, Line, Position};
 use crate::lookup::help_for_unknown;
@@ -63,7 +63,8 @@ impl Truth {
             effects: EffectLaw::default(),
         };
         let mut seen = BTreeSet::new();
-        for entry in &entries {
+        // A simulated score is never in doubt.
+        for entry in entries.iter().filter(|entry| !entry.term.starts_with(SCORE_UNKNOWN)) {
             // A level that the data never had is left out, and so counts as missing if it is needed.
             let value = match entry.value {
                 None if entry.term.contains('[') => continue,

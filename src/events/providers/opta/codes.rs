@@ -18,6 +18,7 @@ pub mod code {
     pub const PLAYER_OFF: u16 = 18;
     pub const PLAYER_ON: u16 = 19;
     pub const PLAYER_RETIRED: u16 = 20;
+    pub const PLAYER_RETURNS: u16 = 21;
     pub const START_DELAY: u16 = 27;
     pub const END_DELAY: u16 = 28;
     pub const END: u16 = 30;
@@ -59,5 +60,6 @@ pub mod qualifier {
     pub const END_Y: u16 = 141;
     pub const CHIPPED: u16 = 155;
     pub const LAUNCH: u16 = 157;
+    pub const FROM_HANDS: u16 = 199;
     pub const KICK_OFF: u16 = 279;
 }

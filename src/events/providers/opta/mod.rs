@@ -1,40 +1,48 @@
-//! Opta events, whose codes are the same in the F24 and MA3 feeds.
+//! Opta events, whose codes are the same in the F24 and MA3 feeds, and in WhoScored's copy.
 
 mod codes;
-pub mod feeds;
+pub mod f24;
+mod heading;
+mod lineups;
+pub mod ma3;
 mod slots;
+pub mod whoscored;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use super::{clock_seconds, to_milliseconds};
-use crate::events::draft::{Draft, Sheet, unused};
-use crate::events::{Event, Grid, Kind, Point, Provider, Restart, SHOOT_OUT, Side, period_start_s};
+use crate::events::draft::{Draft, unused};
+use crate::events::{
+    Event, Grid, Kind, Point, Provider, Restart, SHOOT_OUT, period_start_s, restarts,
+};
 use codes::{code, qualifier};
 
-/// Fields have their MA3 names, and their F24 names as aliases.
-#[derive(Deserialize)]
+/// Fields have their names in MA3's JSON, and those in F24's and MA3's XML as aliases.
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Record {
     #[serde(alias = "@id")]
     id: u64,
     /// Counts one team's events.
-    #[serde(alias = "@event_id")]
+    #[serde(alias = "@event_id", alias = "@eventId")]
     event_id: u32,
-    #[serde(alias = "@type_id")]
+    #[serde(alias = "@type_id", alias = "@typeId")]
     type_id: u16,
-    #[serde(alias = "@period_id")]
+    #[serde(alias = "@period_id", alias = "@periodId")]
     period_id: u8,
-    #[serde(alias = "@min")]
+    #[serde(alias = "@min", alias = "@timeMin")]
     time_min: u16,
-    #[serde(alias = "@sec")]
+    #[serde(alias = "@sec", alias = "@timeSec")]
     time_sec: u16,
-    #[serde(alias = "@timestamp")]
+    /// Empty in WhoScored's copy.
+    #[serde(alias = "@timestamp", alias = "@timeStamp")]
     time_stamp: String,
-    #[serde(alias = "@team_id")]
+    #[serde(alias = "@team_id", alias = "@contestantId")]
     contestant_id: String,
-    #[serde(alias = "@player_id")]
+    #[serde(alias = "@player_id", alias = "@playerId")]
     player_id: Option<String>,
+    #[serde(alias = "@playerName", alias = "@player_name")]
     player_name: Option<String>,
     #[serde(alias = "@outcome")]
     outcome: Option<u8>,
@@ -49,7 +57,7 @@ struct Record {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Qualifier {
-    #[serde(alias = "@qualifier_id")]
+    #[serde(alias = "@qualifier_id", alias = "@qualifierId")]
     qualifier_id: u16,
     #[serde(alias = "@value")]
     value: Option<String>,
@@ -64,6 +72,11 @@ impl Record {
 
     fn value(&self, id: u16) -> Option<&str> {
         self.qualifier.iter().find(|one| one.qualifier_id == id)?.value.as_deref()
+    }
+
+    /// Player 0 is nobody.
+    fn player(&self) -> Option<&str> {
+        self.player_id.as_deref().filter(|id| !["", "0"].contains(id))
     }
 
     fn won(&self) -> bool {
@@ -81,9 +94,9 @@ impl Record {
 }
 
 /// `id` is the match's, if the feed gives it.
-fn draft(id: Option<String>, records: &[Record]) -> Result<Draft> {
+fn draft(provider: Provider, id: Option<String>, records: &[Record]) -> Result<Draft> {
     let first = records.first().context("there are no events")?;
-    let mut draft = Draft::new(Provider::Opta, id.unwrap_or_else(|| first.id.to_string()));
+    let mut draft = Draft::new(provider, id.unwrap_or_else(|| first.id.to_string()));
     let mut ordered: Vec<&Record> = records.iter().collect();
     ordered.sort_by_key(|one| {
         (one.period_id != BEFORE_THE_MATCH, one.period_id, one.time_min, one.time_sec)
@@ -99,6 +112,8 @@ fn draft(id: Option<String>, records: &[Record]) -> Result<Draft> {
             add(&mut draft, seconds, record, period).with_context(|| place(record))?;
         }
     }
+    restarts::mark_kick_offs(&mut draft.game.events);
+    restarts::infer_heights(&mut draft.game.events);
     Ok(draft)
 }
 
@@ -109,6 +124,9 @@ fn seconds(record: &Record, whistle: &Record) -> Result<f64> {
     const AGREEMENT_S: f64 = 1.5;
     let Some(start_s) = period_start_s(record.period_id) else { return Ok(0.0) };
     let by_clock = 60.0 * f64::from(record.time_min) + f64::from(record.time_sec) - start_s;
+    if record.time_stamp.is_empty() {
+        return Ok(by_clock.max(0.0));
+    }
     let by_stamp = (record.stamp_s()? - whistle.stamp_s()?).rem_euclid(DAY_S);
     let agree = (by_stamp - (by_clock + 0.5)).abs() <= AGREEMENT_S;
     Ok(if agree { to_milliseconds(by_stamp) } else { by_clock.max(0.0) })
@@ -117,17 +135,13 @@ fn seconds(record: &Record, whistle: &Record) -> Result<f64> {
 fn add(draft: &mut Draft, seconds: f64, record: &Record, period: &[&Record]) -> Result<()> {
     let side = draft.side(&record.contestant_id, "")?;
     let name = record.player_name.as_deref().unwrap_or_default();
-    let player = record.player_id.as_ref().map(|id| draft.player(side, id, name)).transpose()?;
-    match (record.type_id, player) {
-        (code::TEAM_SET_UP | code::FORMATION_CHANGE, _) => field(draft, side, record)?,
-        (code::PLAYER_ON, on) => {
-            let on = on.context("the substitute is not named")?;
-            let off = draft.player(side, replaced_by(record, period)?, "")?;
-            draft.substitute(side, off, on)?;
-        }
-        _ => {}
-    }
+    let player = record.player().map(|id| draft.player(side, id, name)).transpose()?;
+    lineups::follow(draft, side, record, period)?;
     let kind = match kind_of(record) {
+        Ok(Kind::Withdrawal) if lineups::returns(record, period) => Err(unused::LINEUP),
+        kind => kind,
+    };
+    let kind = match kind {
         Ok(kind) => kind,
         Err(reason) => {
             draft.leave_unused(reason);
@@ -146,6 +160,10 @@ fn add(draft: &mut Draft, seconds: f64, record: &Record, period: &[&Record]) -> 
     }
     event.air =
         kind == Kind::Pass && (record.has(qualifier::CHIPPED) || record.has(qualifier::LAUNCH));
+    // Opta gives no height to a goal kick, or to a keeper's kick from his hands.
+    event.inferred.air = kind == Kind::Pass
+        && !event.air
+        && (record.has(qualifier::GOAL_KICK) || record.has(qualifier::FROM_HANDS));
     event.success = match kind {
         Kind::Pass if record.type_id == code::OFFSIDE_PASS => Some(false),
         Kind::Pass | Kind::TakeOn | Kind::Duel => record.outcome.map(|_| record.won()),
@@ -155,49 +173,14 @@ fn add(draft: &mut Draft, seconds: f64, record: &Record, period: &[&Record]) -> 
     draft.push(event)
 }
 
-fn field(draft: &mut Draft, side: Side, record: &Record) -> Result<()> {
-    let value = |id| record.value(id).with_context(|| format!("the line-up has no qualifier {id}"));
-    let (ids, numbers) =
-        (value(qualifier::PLAYERS)?.split(','), value(qualifier::SLOTS)?.split(','));
-    ensure!(
-        ids.clone().count() == numbers.clone().count(),
-        "the line-up's players and slots do not pair up"
-    );
-    let (shape, positions) = slots::of_formation(value(qualifier::FORMATION)?);
-    let mut players = Vec::new();
-    for (id, number) in ids.zip(numbers) {
-        let number: usize =
-            number.trim().parse().with_context(|| format!("`{number}` is not a slot"))?;
-        // Slot 0 is the bench.
-        if let Some(slot) = number.checked_sub(1) {
-            players.push((draft.player(side, id.trim(), "")?, positions.get(slot).copied()));
-        }
-    }
-    draft.field(side, Sheet { shape, players, ..Sheet::default() });
-    Ok(())
-}
-
-/// The player whom a substitute replaces: by the link between their events, or else the last to go off.
-fn replaced_by<'a>(on: &Record, period: &[&'a Record]) -> Result<&'a str> {
-    let offs = || {
-        period
-            .iter()
-            .filter(|one| one.type_id == code::PLAYER_OFF && one.contestant_id == on.contestant_id)
-    };
-    let link = on.value(qualifier::RELATED_EVENT).and_then(|id| id.parse().ok());
-    let off = offs()
-        .find(|off| Some(off.event_id) == link)
-        .or_else(|| offs().rfind(|off| off.event_id < on.event_id));
-    off.and_then(|off| off.player_id.as_deref())
-        .context("a substitute comes on, but nobody goes off")
-}
-
 /// The kind of event, or why it is none.
 fn kind_of(record: &Record) -> Result<Kind, &'static str> {
     use code::*;
     Ok(match record.type_id {
         DELETED => return Err(unused::DELETED),
-        TEAM_SET_UP | FORMATION_CHANGE | PLAYER_OFF | PLAYER_ON => return Err(unused::LINEUP),
+        TEAM_SET_UP | FORMATION_CHANGE | PLAYER_OFF | PLAYER_ON | PLAYER_RETURNS => {
+            return Err(unused::LINEUP);
+        }
         _ if record.period_id == SHOOT_OUT => return Err(unused::SHOOT_OUT),
         _ if period_start_s(record.period_id).is_none() => return Err(unused::NOT_PLAY),
         PASS | OFFSIDE_PASS => Kind::Pass,

@@ -33,16 +33,18 @@ struct TeamData {
 
 #[derive(Deserialize)]
 struct Squad {
+    #[serde(default)]
     lineup: Vec<Member>,
+    #[serde(default)]
     bench: Vec<Member>,
-    substitutions: Substitutions,
+    substitutions: Option<Substitutions>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a list of substitutions, or \"null\"")]
 enum Substitutions {
     Some(Vec<Substitution>),
-    None(Option<Null>),
+    None(Null),
 }
 
 #[derive(Deserialize)]
@@ -94,16 +96,19 @@ impl TeamData {
         let Some(squad) = self.formation else { return team };
         team.starters = squad.lineup.iter().filter_map(|one| somebody(one.player_id)).collect();
         match squad.substitutions {
-            Substitutions::Some(list) => team.changes.extend(list.iter().map(|change| Change {
-                minute: change.minute,
-                off: somebody(change.player_out),
-                on: somebody(change.player_in),
-            })),
-            Substitutions::None(Some(Null::Null) | None) => {}
+            Some(Substitutions::Some(list)) => {
+                team.changes.extend(list.iter().map(|change| Change {
+                    minute: change.minute,
+                    off: somebody(change.player_out),
+                    on: somebody(change.player_in),
+                    is_dismissal: false,
+                }))
+            }
+            Some(Substitutions::None(Null::Null)) | None => {}
         }
         team.changes.extend(squad.lineup.iter().chain(&squad.bench).filter_map(|member| {
             let minute = member.red_cards?.0.filter(|&minute| minute > 0.0)? as u32;
-            Some(Change { minute, off: somebody(member.player_id), on: None })
+            Some(Change { minute, off: somebody(member.player_id), on: None, is_dismissal: true })
         }));
         team.changes.sort_by_key(|change| change.minute);
         team
@@ -176,27 +181,22 @@ pub struct Attached<R> {
     teams: Value,
     #[serde(default)]
     players: Value,
+    #[serde(default)]
+    formations: Value,
 }
 
 impl<R> Attached<R> {
-    pub fn split(self) -> Result<(Vec<R>, Contents)> {
+    /// The events, the other entries, and the formations.
+    pub fn split(self) -> Result<(Vec<R>, Contents, Value)> {
         let fixtures = self.r#match.map(MatchEntry::fixture).into_iter().collect::<Result<_>>()?;
         let mut names = Vec::new();
-        collect_names(&self.teams, Entity::Team, &mut names).context("`teams`")?;
-        collect_names(&self.players, Entity::Player, &mut names).context("`players`")?;
-        Ok((self.events, Contents { fixtures, names, ..Contents::default() }))
-    }
-}
-
-/// Exports wrap their entries in different layers of lists and objects.
-fn collect_names(value: &Value, entity: Entity, names: &mut Vec<Name>) -> Result<()> {
-    match value {
-        Value::Object(fields) if fields.contains_key("wyId") => {
-            names.push(Entry::deserialize(value)?.name(entity));
-            Ok(())
+        for (key, entity, value) in
+            [("`teams`", Entity::Team, &self.teams), ("`players`", Entity::Player, &self.players)]
+        {
+            for entry in json::entries_with("wyId", value) {
+                names.push(Entry::deserialize(entry).context(key)?.name(entity));
+            }
         }
-        Value::Object(fields) => fields.values().try_for_each(|v| collect_names(v, entity, names)),
-        Value::Array(items) => items.iter().try_for_each(|v| collect_names(v, entity, names)),
-        _ => Ok(()),
+        Ok((self.events, Contents { fixtures, names, ..Contents::default() }, self.formations))
     }
 }

@@ -1,16 +1,18 @@
 //! Wyscout, and what its two versions share.
 
 pub mod catalogue;
+mod formations;
 pub mod v2;
 pub mod v3;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::json::{self, Number};
 use crate::events::draft::{Contents, Draft};
 use crate::events::pitch::Grid;
-use crate::events::{Event, PlayerIndex, Point, Provider, Restart, SHOOT_OUT, Side};
+use crate::events::{PlayerIndex, Point, Provider, SHOOT_OUT, Side, restarts};
 use catalogue::Attached;
 
 #[derive(Clone, Copy, Deserialize)]
@@ -56,19 +58,21 @@ fn read<'a, R: Deserialize<'a>>(
     match_id: impl Fn(&R) -> u64,
     fill: impl Fn(&mut Draft, &[R]) -> Result<()>,
 ) -> Result<Contents> {
-    let (mut records, mut contents) = if text.trim_start().starts_with('[') {
-        (json::parse::<Vec<R>>(text)?, Contents::default())
+    let (mut records, mut contents, formations) = if text.trim_start().starts_with('[') {
+        (json::parse::<Vec<R>>(text)?, Contents::default(), Value::Null)
     } else {
         json::parse::<Attached<R>>(text)?.split()?
     };
     records.sort_by_key(&match_id);
     for records in records.chunk_by(|a, b| match_id(a) == match_id(b)) {
-        let mut draft = Draft::new(Provider::Wyscout, match_id(&records[0]).to_string());
+        let id = match_id(&records[0]).to_string();
+        let mut draft = Draft::new(Provider::Wyscout, id.clone());
         draft.game.events.reserve(records.len());
-        fill(&mut draft, records)?;
-        mark_kick_offs(&mut draft.game.events);
-        infer_height_of_kicks(&mut draft.game.events);
-        contents.drafts.push(draft);
+        let filled = fill(&mut draft, records)
+            .and_then(|()| formations::field(&mut draft, &formations).context("`formations`"));
+        restarts::mark_kick_offs(&mut draft.game.events);
+        restarts::infer_heights(&mut draft.game.events);
+        contents.add(&id, filled.map(|()| draft));
     }
     Ok(contents)
 }
@@ -88,27 +92,4 @@ fn in_order<R>(
     let mut timed = timed.collect::<Result<Vec<_>>>()?;
     timed.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     Ok(timed)
-}
-
-/// A kick-off is logged as a plain pass, or is lost in a replay.
-fn mark_kick_offs(events: &mut [Event]) {
-    const NEAR_THE_SPOT_M: f64 = 6.0;
-    let (mut period, mut is_due) = (0, false);
-    for event in events {
-        is_due |= std::mem::replace(&mut period, event.period) != event.period;
-        if is_due && event.kind.is_on_the_ball() {
-            is_due = false;
-            if event.start.is_some_and(|at| at.distance(Point::CENTRE_SPOT) < NEAR_THE_SPOT_M) {
-                event.restart = event.restart.or(Some(Restart::KickOff));
-            }
-        }
-        is_due |= event.goal_for().is_some();
-    }
-}
-
-/// Goal kicks and plain free kicks have no height.
-fn infer_height_of_kicks(events: &mut [Event]) {
-    for event in events.iter_mut().filter(|event| event.inferred.air) {
-        event.air = event.is_long_kick();
-    }
 }

@@ -1,11 +1,13 @@
 //! StatsBomb: `events/`, `matches/` and `lineups/`.
 
+pub mod frame;
+
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::json::{self, Text};
-use super::{clock_seconds, date_of};
+use super::json::{self, Nullable, Text};
+use super::{clock_seconds, date_of, id_in_file_name};
 use crate::events::draft::{
     Contents, Draft, Entity, Fixture, FixtureTeam, Name, Shape, Sheet, unused,
 };
@@ -17,6 +19,8 @@ use crate::events::{
 #[derive(Deserialize)]
 struct Record<'a> {
     id: &'a str,
+    /// statsbombpy adds it.
+    match_id: Option<u64>,
     index: u32,
     period: u8,
     timestamp: &'a str,
@@ -69,7 +73,8 @@ struct Code<'a> {
 
 #[derive(Deserialize)]
 struct Person<'a> {
-    id: u64,
+    /// A saved frame may have only names.
+    id: Nullable<u64>,
     #[serde(borrow)]
     name: Text<'a>,
 }
@@ -80,8 +85,8 @@ struct Location(f64, f64, #[serde(default)] IgnoredAny);
 
 #[derive(Deserialize)]
 struct Tactics<'a> {
-    formation: json::Number,
-    #[serde(borrow)]
+    formation: Option<json::Number>,
+    #[serde(borrow, default)]
     lineup: Vec<Selection<'a>>,
 }
 
@@ -89,7 +94,13 @@ struct Tactics<'a> {
 struct Selection<'a> {
     #[serde(borrow)]
     player: Person<'a>,
-    position: Code<'a>,
+    position: Option<Code<'a>>,
+}
+
+impl Person<'_> {
+    fn key<'a>(&'a self, digits: &'a mut itoa::Buffer) -> &'a str {
+        self.id.0.map_or(&self.name, |id| digits.format(id))
+    }
 }
 
 fn name_of<'a>(code: &'a Option<Code>) -> Option<&'a str> {
@@ -97,11 +108,12 @@ fn name_of<'a>(code: &'a Option<Code>) -> Option<&'a str> {
 }
 
 pub fn events(text: &str, file_name: &str) -> Result<Contents> {
-    let mut records: Vec<Record> = json::parse(text)?;
+    let mut records: Vec<Record> = json::parse_items(text)?;
     records.sort_by_key(|record| (record.period, record.index));
     let first = records.first().context("there are no events")?;
-    let id = id_in_file_name(file_name).unwrap_or(first.id);
-    let mut draft = Draft::new(Provider::StatsBomb, id.to_owned());
+    let named = || id_in_file_name(file_name).unwrap_or(first.id).to_owned();
+    let id = first.match_id.map_or_else(named, |id| id.to_string());
+    let mut draft = Draft::new(Provider::StatsBomb, id);
     draft.game.events.reserve(records.len());
     for record in &records {
         add(&mut draft, record).with_context(|| format!("event {}", record.index))?;
@@ -109,16 +121,8 @@ pub fn events(text: &str, file_name: &str) -> Result<Contents> {
     Ok(draft.into())
 }
 
-/// The events do not name their match, but their file does: `3754058.json`.
-fn id_in_file_name(name: &str) -> Option<&str> {
-    let name = name.rsplit(['/', '\\']).next()?;
-    let stem = name.split('.').next()?;
-    let mut runs = stem.split(|c: char| !c.is_ascii_digit());
-    runs.find(|run| !run.is_empty() && (run.len() == stem.len() || (5..=7).contains(&run.len())))
-}
-
 fn add(draft: &mut Draft, record: &Record) -> Result<()> {
-    let side = draft.side(itoa::Buffer::new().format(record.team.id), &record.team.name)?;
+    let side = draft.side(record.team.key(&mut itoa::Buffer::new()), &record.team.name)?;
     let player = record.player.as_ref().map(|player| enrol(draft, side, player)).transpose()?;
     let no_detail = Detail::default();
     let detail = record.detail.as_deref().unwrap_or(&no_detail);
@@ -175,21 +179,20 @@ fn change_lineup(
 ) -> Result<()> {
     match &*record.r#type.name {
         "Starting XI" | "Tactical Shift" => {
-            let tactics = record.tactics.as_ref().context("the line-up has no `tactics`")?;
+            let Some(tactics) = &record.tactics else { return Ok(()) };
             let players = tactics.lineup.iter().map(|selection| {
-                let position = Position::named(&selection.position.name)?;
-                Ok((enrol(draft, side, &selection.player)?, Some(position)))
+                let position =
+                    name_of(&selection.position).and_then(|name| Position::named(name).ok());
+                Ok((enrol(draft, side, &selection.player)?, position))
             });
             let players = players.collect::<Result<_>>()?;
-            let shape = Shape::of(&tactics.formation.0.to_string());
+            let shape =
+                tactics.formation.map_or(Shape::Unstated, |one| Shape::of(&one.0.to_string()));
             draft.field(side, Sheet { shape, players, ..Sheet::default() });
         }
         "Substitution" => {
-            let (off, on) = player
-                .zip(detail.replacement.as_ref())
-                .context("the substitution lacks a player")?;
-            let on = enrol(draft, side, on)?;
-            draft.substitute(side, off, on)?;
+            let on = detail.replacement.as_ref().map(|on| enrol(draft, side, on)).transpose()?;
+            draft.substitute(side, player, on);
         }
         _ => {}
     }
@@ -271,7 +274,7 @@ fn point(location: &Option<Location>) -> Result<Option<Point>> {
 
 fn enrol(draft: &mut Draft, side: Side, player: &Person) -> Result<PlayerIndex> {
     let known = draft.game.players.len();
-    let index = draft.player(side, itoa::Buffer::new().format(player.id), &player.name)?;
+    let index = draft.player(side, player.key(&mut itoa::Buffer::new()), &player.name)?;
     if index == known {
         draft.game.players[index].name = single_apostrophes(&player.name);
     }
@@ -297,7 +300,7 @@ pub fn matches(text: &str, _: &str) -> Result<Contents> {
         #[serde(rename = "home_team_id", alias = "away_team_id")]
         id: u64,
     }
-    let fixtures = json::parse::<Vec<Entry>>(text)?.into_iter().map(|entry| Fixture {
+    let fixtures = json::parse_items::<Entry>(text)?.into_iter().map(|entry| Fixture {
         provider: Provider::StatsBomb,
         match_id: Some(entry.match_id.to_string()),
         date: date_of(&entry.match_date),
@@ -319,15 +322,11 @@ pub fn lineups(text: &str, _: &str) -> Result<Contents> {
         player_id: u64,
         player_nickname: Option<String>,
     }
-    let members = json::parse::<Vec<Squad>>(text)?.into_iter().flat_map(|squad| squad.lineup);
+    let members = json::parse_items::<Squad>(text)?.into_iter().flat_map(|squad| squad.lineup);
     let names = members.filter_map(|member| {
-        Some(Name {
-            provider: Provider::StatsBomb,
-            entity: Entity::Player,
-            id: member.player_id.to_string(),
-            name: single_apostrophes(&member.player_nickname?),
-            role: None,
-        })
+        let (id, name) =
+            (member.player_id.to_string(), single_apostrophes(&member.player_nickname?));
+        Some(Name::new(Provider::StatsBomb, Entity::Player, &id, name))
     });
     Ok(Contents { names: names.collect(), ..Contents::default() })
 }
