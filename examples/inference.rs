@@ -46,6 +46,7 @@ fn mark_receivers(game: &Match, marks: &mut Marks) {
     let mut known = game.events.clone();
     known.retain(|event| !matches!(event.kind, Kind::Carry | Kind::FoulWon));
     let mut hidden = known.clone();
+    hidden.iter_mut().for_each(|event| event.receiver = None);
     infer_receivers(&mut hidden);
     for (known, inferred) in known.iter().zip(&hidden) {
         if known.receiver.is_some() && !known.inferred.receiver {

@@ -83,7 +83,10 @@ pub fn complete(mut draft: Draft, catalogue: &Catalogue) -> Result<Match> {
     }
     if draft.origin != Origin::Stored {
         restarts::mark_own_goals(game);
-        if game.events.iter().all(|event| event.receiver.is_none()) {
+        // kloppy names some of the receivers that a provider leaves out, and not the others.
+        if game.provider == Provider::Kloppy
+            || game.events.iter().all(|event| event.receiver.is_none())
+        {
             infer_receivers(&mut game.events);
         }
     }

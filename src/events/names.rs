@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail};
 
-use super::{Match, Provider};
+use super::{Match, Position, Provider};
 use crate::lookup::{better_spelling, fold, is_one_slip_apart, spelling};
 
 /// In a table with no ids, a name is its own key.
@@ -43,8 +43,8 @@ pub fn unify_spellings(matches: &mut [Match]) {
 /// A name, and the indices of the matches that it appears in.
 type Sightings<'a> = BTreeMap<&'a str, BTreeSet<usize>>;
 
-/// Refuses two names that are one slip apart and never in the same match: of a team's players, or
-/// of teams with much the same players. `is_typed` tells the matches that come with no ids.
+/// Refuses two names that are one slip apart and never in the same match: of players in one position
+/// of a team, or of teams with much the same players. `is_typed` tells the matches that come with no ids.
 pub fn ensure_no_misspelling(matches: &[Match], is_typed: impl Fn(&Match) -> bool) -> Result<()> {
     let (mut teams, mut squads) = (Sightings::new(), BTreeMap::<&str, Sightings>::new());
     for (index, game) in matches.iter().enumerate() {
@@ -84,7 +84,24 @@ pub fn ensure_no_misspelling(matches: &[Match], is_typed: impl Fn(&Match) -> boo
         2 * a.keys().filter(|name| b.contains_key(*name)).count() > a.len().min(b.len())
     };
     refuse_twins(&teams, "team", &share_a_squad)?;
-    squads.values().try_for_each(|squad| refuse_twins(squad, "player", &|_, _| true))
+    squads.iter().try_for_each(|(team, squad)| {
+        let positions =
+            |name: &str| positions_of(name, team, squad[name].iter().map(|&game| &matches[game]));
+        refuse_twins(squad, "player", &|a, b| !positions(a).is_disjoint(&positions(b)))
+    })
+}
+
+fn positions_of<'a>(
+    player: &str,
+    team: &str,
+    matches: impl Iterator<Item = &'a Match>,
+) -> BTreeSet<Position> {
+    let in_match = |game: &'a Match| {
+        let side = usize::from(game.teams[1].name == team);
+        let slots = game.stints[side].iter().flat_map(|stint| &stint.players);
+        slots.filter(move |slot| game.players[slot.1].name == player).map(|slot| slot.0)
+    };
+    matches.flat_map(in_match).collect()
 }
 
 /// Gives a player who has only an id in one match the name that he has in another.

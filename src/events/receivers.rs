@@ -5,10 +5,10 @@ use super::{Event, Kind, PlayerIndex};
 /// How long after a pass its receiver's first action may come.
 const MAX_WAIT_S: f64 = 20.0;
 
-/// Gives each completed pass to the team-mate who next has or contests the ball.
+/// Gives each completed pass that has no receiver to the team-mate who next has or contests the ball.
 pub fn infer_receivers(events: &mut [Event]) {
     for index in 0..events.len() {
-        if events[index].is_completed_pass() {
+        if events[index].is_completed_pass() && events[index].receiver.is_none() {
             let receiver = receiver_of(&events[index], &events[index + 1..]);
             events[index].receiver = receiver;
             events[index].inferred.receiver = receiver.is_some();

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::TeamRows;
-use crate::events::{Formation, Line, Position};
+use crate::events::{Flank, Formation, Line, Position};
 
 /// A position is rare if it is on the pitch for under this share of the team's passes,
 const MIN_SHARE: f64 = 0.15;
 /// or for fewer than those of about one match.
 const MIN_PASSES: usize = 400;
+/// Counts against a position on another flank, so that left and right are grouped alike.
+const OTHER_FLANK_M: f64 = 4.0;
 
 impl TeamRows {
     /// The passes made in each of the line-ups.
@@ -36,16 +38,22 @@ impl TeamRows {
             lineup.positions.iter().for_each(|&position| on_pitch_for[position] += passes);
         }
         let enough = MIN_PASSES.max((MIN_SHARE * self.passes.len() as f64) as usize);
-        let is_usual = |&(position, passes): &(&Position, &usize)| {
+        let is_common = |&(position, passes): &(&Position, &usize)| {
             *passes >= enough || main.slots.contains_key(position) || position.line() == Line::Goal
         };
-        let usual: BTreeSet<Position> =
-            positions.iter().zip(&on_pitch_for).filter(is_usual).map(|one| *one.0).collect();
+        // A left and a right position are usual together.
+        let role = |position: &Position| position.name().trim_start_matches(['L', 'R']);
+        let key = |position: &Position| (role(position), position.flank() == Flank::Centre);
+        let common: BTreeSet<_> =
+            positions.iter().zip(&on_pitch_for).filter(is_common).map(|one| key(one.0)).collect();
+        let usual: Vec<Position> =
+            positions.iter().copied().filter(|one| common.contains(&key(one))).collect();
         let nearest = |position: &Position| {
             let distance = |other: &Position| {
                 let is_keeper = |one: &Position| one.line() == Line::Goal;
-                let metres = position.place().distance(other.place()).round() as u32;
-                (is_keeper(other) != is_keeper(position), metres, other.flank() != position.flank())
+                let detour_m = if other.flank() == position.flank() { 0.0 } else { OTHER_FLANK_M };
+                let metres = position.place().distance(other.place()) + detour_m;
+                (is_keeper(other) != is_keeper(position), metres.round() as u32)
             };
             usual.iter().enumerate().min_by_key(|(_, other)| distance(other))
         };

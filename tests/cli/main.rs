@@ -1,17 +1,21 @@
 //! The binary, as on a machine without Stan.
 
+mod cases;
 mod compare;
 mod errors;
 mod fit;
 mod predict;
 mod progression;
 mod report;
+#[path = "../support/sheet.rs"]
+mod sheet;
 #[cfg(unix)]
 mod shell;
 mod stored;
 mod studies;
 #[path = "../support/mod.rs"]
 mod support;
+mod updates;
 
 use std::path::Path;
 use std::process::Command;

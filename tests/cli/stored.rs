@@ -5,22 +5,23 @@ use std::path::Path;
 
 use passflow::fit::{Model, StoredRun};
 use passflow::progress::Progress;
+use passflow::sample::Density;
 
 use crate::support::{Outcome, in_project, run, run_record};
 use crate::{contents, round, without_stan};
 
-fn passflow(folder: &Path, line: &str) -> Outcome {
+pub fn passflow(folder: &Path, line: &str) -> Outcome {
     run(without_stan(folder).args(line.split(' ')).arg("--no-verify"))
 }
 
-fn succeed(folder: &Path, line: &str) -> String {
+pub fn succeed(folder: &Path, line: &str) -> String {
     let outcome = passflow(folder, line);
     assert_eq!(outcome.code, 0, "{line}: {}", outcome.stderr);
     outcome.stdout
 }
 
 /// A folder with `fit.toml`, and these rounds as `data/1.csv` and so on.
-fn folder_with(config: &str, rounds: impl IntoIterator<Item = String>) -> tempfile::TempDir {
+pub fn folder_with(config: &str, rounds: impl IntoIterator<Item = String>) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("fit.toml"), config).unwrap();
     fs::create_dir(folder.path().join("data")).unwrap();
@@ -30,7 +31,7 @@ fn folder_with(config: &str, rounds: impl IntoIterator<Item = String>) -> tempfi
     folder
 }
 
-fn read(folder: &Path, name: &str) -> String {
+pub fn read(folder: &Path, name: &str) -> String {
     fs::read_to_string(folder.join(name)).unwrap()
 }
 
@@ -75,13 +76,18 @@ fn a_damaged_or_newer_run_is_refused_with_its_cause() {
     let changed = |from: &str, to: &str| record.replace(from, to).into_bytes();
     let chain = read(&results, "Alderwick/draws/chain-4.csv");
     for (name, bytes, cause) in [
-        ("run.json", changed("\"format_version\": 1", "\"format_version\": 2"), "a newer passflow"),
+        ("run.json", changed("\"format_version\": 2", "\"format_version\": 3"), "a newer passflow"),
         ("run.json", record.as_bytes()[..900].to_vec(), "run.json is damaged"),
         ("run.json", b"{}".to_vec(), "is not the record of a fit"),
         ("run.json", changed("\"stored/terms", "\"../../terms"), "which is outside it"),
         ("run.json", changed("\"air\",", ""), "no longer give the model"),
         ("Alderwick/stored/matches-1.parquet", b"PAR1".to_vec(), "missing or has been changed"),
         ("Alderwick/draws/chain-4.csv", chain.as_bytes()[..9000].to_vec(), "chain-4.csv"),
+        (
+            "Alderwick/draws/chain-4.csv",
+            chain.replacen(",1.", ",2.", 1).into_bytes(),
+            "has been changed",
+        ),
     ] {
         let (path, sound) = (results.join(name), fs::read(results.join(name)).unwrap());
         fs::write(&path, bytes).unwrap();
@@ -104,6 +110,36 @@ fn a_run_in_format_1_still_opens_and_updates() {
     let arguments = ["--data", "data", "--out", "new", "--no-verify"];
     let outcome = run(without_stan(folder.path()).arg("update").arg(kept).args(arguments));
     assert!(outcome.stdout.contains("1 match added to 1"), "{}", outcome.stderr);
+}
+
+/// Their table had a running clock, blank restarts, rows twice, three spellings of a name, a passer
+/// who is not listed, a wrong score and a rare formation. The log densities are those of their time.
+#[test]
+fn runs_in_format_1_give_the_rows_that_they_were_fitted_to() {
+    for (name, passes) in [("position", 743), ("player", 916)] {
+        let kept = in_project(&format!("tests/stored/format-1-{name}"));
+        let fit = StoredRun::open(&kept).unwrap().load(None, &Progress::default()).unwrap();
+        assert_eq!(fit.teams[0].passes.len(), passes);
+        let native = Model::new(fit.design).unwrap().native;
+        let ours = native.log_densities(&native.points_among(&fit.draws, 40));
+        for (ours, stored) in ours.iter().zip(fit.draws.column("lp__").unwrap().concat()) {
+            assert!((ours - stored).abs() < 1e-6, "{name}: {ours} against {stored}");
+        }
+
+        let copy = tempfile::tempdir().unwrap();
+        for (path, bytes) in contents(&kept) {
+            let path = copy.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            let is_edited = path.ends_with("chain-2.csv");
+            fs::write(path, if is_edited { [b"# Edited\n", &bytes[..]].concat() } else { bytes })
+                .unwrap();
+        }
+        let loaded = StoredRun::open(copy.path()).unwrap().load(None, &Progress::default());
+        assert!(
+            format!("{:#}", loaded.err().unwrap())
+                .contains("chain-2.csv is missing or has been changed")
+        );
+    }
 }
 
 #[test]
@@ -134,11 +170,14 @@ fn an_update_keeps_the_formation_and_reports_new_players_and_shifts() {
         [round(1), swapped(round(2)), swapped(round(3)), round(5).replace("Astrin", "Newman")];
     let folder = folder_with("model.effects = 'player'\ndata.formation = '4-4-2'", rounds);
     let folder = folder.path();
-    succeed(folder, "fit --data data/1.csv --team Alderwick");
+    succeed(folder, "fit --data data/1.csv --team Alderwick --formation most-used");
     succeed(folder, "update results --data data/2.csv --data data/3.csv");
     let team = &run_record(folder)["fits"][0]["teams"][0];
-    assert_eq!((&team["formation"], &team["audit"]["matches"]), (&"4-4-2".into(), &3.into()));
-    succeed(folder, "fit --data data/1.csv --data data/2.csv --data data/3.csv --team Alderwick");
+    assert_eq!((&team["formation"], &team["audit"]["matches"]), (&"4-4-2".into(), &1.into()));
+    succeed(
+        folder,
+        "fit --data data/1.csv --data data/2.csv --data data/3.csv --team Alderwick --formation most-used",
+    );
     assert_eq!(run_record(folder)["fits"][0]["teams"][0]["formation"], "3-5-2");
 
     succeed(folder, "fit fit.toml --data data/1.csv --team Alderwick --out first");

@@ -3,7 +3,6 @@
 use passflow::posterior::Convergence;
 
 /// Four autoregressive chains, whose means and scales may differ.
-#[derive(Debug)]
 struct Case {
     memory: f64,
     drift: f64,
@@ -43,23 +42,29 @@ const PINNED: [(Case, [f64; 3]); 6] = [
     (Case { memory: 0.7, drift: 0.0, spread: 0.0, grain: 0.25, draws: 600 }, [467.857134469, 638.58293653, 1.00747239908]),
 ];
 
-#[test]
-fn diagnostics_match_stansummary() {
-    for (case, pinned) in PINNED {
-        let ours = Convergence::of(&case.chains());
-        for (ours, pinned) in [ours.ess_bulk, ours.ess_tail, ours.rhat].into_iter().zip(pinned) {
-            assert!(
-                (ours.unwrap() / pinned - 1.0).abs() < 1e-8,
-                "{case:?}: {ours:?} against {pinned}"
-            );
-        }
+fn assert_pinned(chains: &[Vec<f64>], pinned: [f64; 3]) {
+    let ours = Convergence::of(chains);
+    for (ours, pinned) in [ours.ess_bulk, ours.ess_tail, ours.rhat].into_iter().zip(pinned) {
+        assert!((ours.unwrap() / pinned - 1.0).abs() < 1e-8, "{ours:?} against {pinned}");
     }
 }
 
 #[test]
-fn a_chain_that_never_moved_has_no_diagnostics() {
-    let mut chains = PINNED[0].0.chains();
-    chains[2].fill(0.1);
-    let ours = Convergence::of(&chains);
+fn diagnostics_match_stansummary() {
+    PINNED.iter().for_each(|(case, pinned)| assert_pinned(&case.chains(), *pinned));
+}
+
+/// Pinned from R's posterior 1.6.1.
+#[test]
+fn a_stuck_chain_or_half_chain_has_finite_diagnostics_and_only_constant_draws_have_none() {
+    for (stuck, pinned) in [
+        (500, [3502.77999020699, 3362.96327862194, 1.17129004097]),
+        (1000, [3725.36888544834, 2960.24534786531, 1.52433118307]),
+    ] {
+        let mut chains = PINNED[0].0.chains();
+        chains[2][..stuck].fill(0.1);
+        assert_pinned(&chains, pinned);
+    }
+    let ours = Convergence::of(&vec![vec![0.1; 100]; 4]);
     assert_eq!([ours.ess_bulk, ours.ess_tail, ours.rhat], [None; 3]);
 }

@@ -55,12 +55,7 @@ fn a_table_beside_its_provider_files_is_a_repeat() {
 fn inspect_accounts_for_every_record_and_pass() {
     let folder = folder_with(&statsbomb::files());
     let text = printed(passflow(folder.path(), &["inspect", "--data", ".", "--team", "club 2"]));
-    assert!(
-        text.contains(
-            "2 of 3 passes kept; the formation filter left out 0.0%; dropped 1 with no outcome"
-        ),
-        "{text}"
-    );
+    assert!(text.contains("2 of 3 passes kept; dropped 1 with no outcome"), "{text}");
     let file =
         |name: &str| std::fs::read_to_string(folder.path().join("results").join(name)).unwrap();
     assert!(file("matches.csv").starts_with("match_id,home,away,home_goals,away_goals,"));

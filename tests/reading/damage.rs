@@ -44,7 +44,10 @@ proptest! {
         let (name, bytes) = file.get_mut(&mut files);
         bytes.truncate(length.index(bytes.len()));
         let name = *name;
-        prop_assert!(refusal(read_files(&files)).contains(name));
+        match read_files(&files) {
+            Ok(season) => prop_assert_eq!(omitted(&season, events::Omitted::BadFile), [name]),
+            error => prop_assert!(refusal(error).contains(name)),
+        }
     }
 
     #[test]
@@ -104,8 +107,7 @@ fn silent_changes(files: &[(&str, String)], damage: fn(&mut Value, &str)) -> Vec
         let mut files = files.to_vec();
         files[0].1 = events.to_string();
         let folder = folder_with(&files);
-        let mut data = config(folder.path());
-        data.formation = Some("any".into());
+        let data = config(folder.path());
         let mut teams =
             passflow::rows::load(&data, passflow::rows::Clock::InPlay, &Progress::default())
                 .ok()?

@@ -60,10 +60,7 @@ fn two_versions_of_a_match_are_refused() {
 fn teams_that_share_a_name_stay_apart() {
     let mut files = statsbomb::files();
     files.extend(wyscout::v3_files().into_iter().map(|(_, text)| {
-        (
-            "8.json",
-            text.replace("\"matchId\":7", "\"matchId\":8").replace("\"wyId\":7", "\"wyId\":8"),
-        )
+        ("8.json", text.replace("Id\":7", "Id\":8").replace("2000-01-02", "2000-01-09"))
     }));
     let season = read_files(&files).unwrap();
     assert_eq!(
@@ -73,11 +70,19 @@ fn teams_that_share_a_name_stay_apart() {
 }
 
 #[test]
-fn a_match_with_the_wrong_score_gives_no_rows() {
+fn a_match_with_the_wrong_score_gives_its_rows_unless_it_is_to_be_dropped() {
     let mut files = statsbomb::files();
     files[1].1 = files[1].1.replace("\"home_score\":2", "\"home_score\":3");
     let folder = folder_with(&files);
-    let message = refusal(rows::load(&config(folder.path()), Clock::InPlay, &Progress::default()));
+    let mut data = config(folder.path());
+    let teams = rows::load(&data, Clock::InPlay, &Progress::default()).unwrap().teams;
+    assert_eq!(
+        teams[1].audit.to_string(),
+        "1 match, 2 of 3 passes kept; dropped 1 with no outcome; 2 with the score in doubt"
+    );
+    assert!(teams[1].passes.iter().all(|pass| pass.holder.goal_difference == 0));
+    data.wrong_scores = passflow::config::WrongScores::Drop;
+    let message = refusal(rows::load(&data, Clock::InPlay, &Progress::default()));
     assert!(message.contains("dropped 2 in matches with a wrong score"), "{message}");
 }
 
@@ -86,7 +91,7 @@ fn paths_without_events_are_refused() {
     let folder = folder_with(&[("notes.txt", "hello")]);
     assert!(refusal(read(folder.path())).contains("there are no match events in"));
     assert!(
-        refusal(read(&folder.path().join("notes.txt"))).contains("notes.txt is not event data")
+        refusal(read(&folder.path().join("notes.txt"))).contains("notes.txt: it is not event data")
     );
     assert!(refusal(read(&folder.path().join("missing"))).contains("cannot read"));
 }

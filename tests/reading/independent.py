@@ -1,25 +1,17 @@
-"""Writes tables for the Rust tests to read, with kloppy and with the recipes in the docs.
+"""Writes tables for the Rust tests to read, with kloppy, statsbombpy and pandas.
 
-Usage: independent.py passes|recipe PROVIDER OUT FILE...  or  independent.py spadl|dated TABLE OUT
+Usage: independent.py passes|frames PROVIDER OUT FILE...  or  independent.py dated|parquet TABLE OUT
 """
 
-import re
+import json
 import sys
 from pathlib import Path
-from typing import Any
+from unittest import mock
 
 import pandas as pd
-from kloppy import opta, statsbomb, statsperform, wyscout
+from kloppy import opta, sportec, statsbomb, statsperform, wyscout
 from kloppy.domain import EventDataset, EventType
-
-DOCS = Path(__file__).parents[2] / "docs" / "flat-table.md"
-
-
-def recipe(name: str) -> Any:
-    scope: dict[str, Any] = {}
-    for code in re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL):
-        exec(code, scope)  # noqa: S102
-    return scope[name]
+from statsbombpy import public, sb
 
 
 def load(provider: str, files: list[str]) -> EventDataset:
@@ -27,6 +19,8 @@ def load(provider: str, files: list[str]) -> EventDataset:
         return statsbomb.load(files[0], files[1])
     if provider == "wyscout":
         return wyscout.load(files[0])
+    if provider == "sportec":
+        return sportec.load_event(files[0], files[1])
     if provider == "f24":
         return opta.load(f24_data=files[0], f7_data=files[1])
     return statsperform.load_event(ma3_data=files[0], ma1_data=files[1])
@@ -50,45 +44,37 @@ def passes(dataset: EventDataset) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def spadl(table: pd.DataFrame) -> pd.DataFrame:
-    """A flat table's passes, shots and carries under SPADL's names and axes."""
-    table = table[table.type.isin(["pass", "shot", "carry"])]
-    names = {
-        "pass goal_kick": "goalkick",
-        "pass corner": "corner_crossed",
-        "pass free_kick": "freekick_short",
-        "pass throw_in": "throw_in",
-        "shot free_kick": "shot_freekick",
-        "shot penalty": "shot_penalty",
-    }
-    plain = table.type.replace("carry", "dribble")
-    return pd.DataFrame(
-        {
-            "game_id": table.match_id,
-            "period_id": table.period,
-            "time_seconds": table.seconds,
-            "team_id": table.team,
-            "player_id": table.player,
-            "start_x": table.x,
-            "start_y": 68 - table.y,
-            "end_x": table.end_x,
-            "end_y": 68 - table.end_y,
-            "type_name": (table.type + " " + table.restart).map(names).fillna(plain),
-            "result_name": table.success.map({False: "fail"}).fillna("success"),
-        }
-    )
+def frames(provider: str, files: list[str], out: Path) -> None:
+    """The frames that kloppy and statsbombpy give for a match, each as CSV and as Parquet."""
+    dataset = load(provider, files)
+    saved = {"kloppy": dataset.to_df()}
+    if provider == "statsbomb":
+        saved["kloppy-named"] = dataset.transform(
+            to_orientation="HOME_AWAY", to_coordinate_system="statsbomb"
+        ).to_df(
+            "*",
+            team=lambda event: event.team.name,
+            player=lambda event: event.player and event.player.full_name,
+            position=lambda event: event.player and str(event.player.starting_position),
+        )
+        events = json.loads(Path(files[0]).read_text())
+        with mock.patch.object(public, "get_response", return_value=events):
+            saved["statsbombpy"] = sb.events(1)
+    for name, frame in saved.items():
+        frame.to_csv(out / f"{name}.csv")
+        frame.to_parquet(out / f"{name}.parquet")
 
 
 def main() -> None:
     job, source, out, *files = sys.argv[1:]
     if job == "passes":
         passes(load(source, files)).to_json(out, orient="records")
-    elif job == "recipe":
-        recipe("from_kloppy")(load(source, files), "1").to_parquet(out)
+    elif job == "frames":
+        frames(source, files, Path(out))
     elif job == "dated":
         pd.read_csv(source, parse_dates=["date"], dtype={"period": "int8"}).to_parquet(out)
     else:
-        recipe("from_spadl")(spadl(pd.read_csv(source))).to_csv(out, index=False)
+        pd.read_csv(source).to_parquet(out)
 
 
 if __name__ == "__main__":

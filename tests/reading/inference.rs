@@ -75,7 +75,8 @@ fn well_known_formations_of_serie_a_are_found() {
     let teams = passflow::rows::load(&data, passflow::rows::Clock::InPlay, &Progress::default())
         .unwrap()
         .teams;
-    let formations: Vec<_> = teams.iter().map(|rows| rows.formation.as_deref().unwrap()).collect();
+    let formations: Vec<_> =
+        teams.iter().map(|rows| &*rows.main_formation().unwrap().name).collect();
     assert_eq!(formations, ["4-3-3", "3-5-2", "4-3-1-2", "4-2-3-1"]);
     assert!(teams[0].audit.to_string().contains("positions and formations"));
 }

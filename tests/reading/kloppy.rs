@@ -1,8 +1,7 @@
-//! Real matches of each provider, against kloppy's reading of them; and the recipes in the docs.
+//! Real matches of each provider, against kloppy's reading of them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use passflow::events::{Event, Kind, Match, Point, Restart};
 use serde::Deserialize;
@@ -14,7 +13,7 @@ use crate::support::*;
 const SAME_PLACE_M: f64 = 2.0;
 
 /// kloppy's name for the provider, the events file, and the other file that kloppy needs.
-const MATCHES: [(&str, &str, &str); 6] = [
+pub const MATCHES: [(&str, &str, &str); 6] = [
     ("statsbomb", "statsbomb_15986_event.json", "statsbomb_15986_lineup.json"),
     ("statsbomb", "statsbomb_3788741_event.json", "statsbomb_3788741_lineup.json"),
     ("wyscout", "wyscout_events_v2.json", ""),
@@ -32,30 +31,14 @@ struct TheirPass {
     points: [Option<[f64; 2]>; 2],
 }
 
-fn python(job: &str, source: impl AsRef<std::ffi::OsStr>, out: &Path, files: &[PathBuf]) {
-    let python = std::env::var_os("PASSFLOW_TEST_PYTHON")
-        .expect("PASSFLOW_TEST_PYTHON names a Python with tests/requirements.txt");
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/reading/independent.py");
-    printed(
-        Command::new(python)
-            .arg(script)
-            .arg(job)
-            .arg(source)
-            .arg(out)
-            .args(files)
-            .output()
-            .unwrap(),
-    );
-}
-
 /// What `job` makes of one of `MATCHES`, and our own reading of it.
-fn both(job: &str, (provider, events, other): (&str, &str, &str), out: &Path) -> Match {
+pub fn both(job: &str, (provider, events, other): (&str, &str, &str), out: &Path) -> Match {
     let files = [events, other].map(|name| real_data("kloppy").join(name));
     python(job, provider, out, &files);
     read(&files[0]).unwrap().matches.remove(0)
 }
 
-fn passes(game: &Match) -> impl Iterator<Item = &Event> {
+pub fn passes(game: &Match) -> impl Iterator<Item = &Event> {
     game.events.iter().filter(|event| event.kind == Kind::Pass)
 }
 
@@ -136,39 +119,6 @@ fn whole_real_matches_convert_without_change() {
     for (_, events, _) in &MATCHES[..5] {
         assert_converts_without_change(&real_data("kloppy").join(events), &["parquet", "csv"]);
     }
-}
-
-#[test]
-#[ignore = "needs real data in PASSFLOW_TEST_DATA"]
-fn the_kloppy_recipe_gives_the_same_goals_and_passes() {
-    let folder = tempfile::tempdir().unwrap();
-    let out = folder.path().join("table.parquet");
-    for files in [MATCHES[0], MATCHES[2], MATCHES[4]] {
-        let games = [both("recipe", files, &out), read(&out).unwrap().matches.remove(0)];
-        let [direct, through_kloppy] = games.map(|game| {
-            let teams = game.teams.iter().map(|team| team.name.replace(" FC", ""));
-            (teams.zip(game.score()).collect::<BTreeMap<_, _>>(), passes(&game).count())
-        });
-        assert_eq!(direct, through_kloppy);
-    }
-}
-
-#[test]
-fn the_spadl_recipe_gives_the_same_goals_and_passes() {
-    let folder = tempfile::tempdir().unwrap();
-    let (table, out) = (sample().join("simulated-round-1.csv"), folder.path().join("table.csv"));
-    python("spadl", &table, &out, &[]);
-    let [direct, through_spadl] = [table, out].map(|path| {
-        let game = read(&path).unwrap().matches.remove(0);
-        let centimetres =
-            |at: Option<Point>| at.map(|at| [at.x, at.y].map(|metres| (100.0 * metres).round()));
-        let passes = passes(&game).map(|pass| {
-            let restart = pass.restart.filter(|&restart| restart != Restart::KickOff);
-            (pass.seconds, pass.success, restart, centimetres(pass.start), centimetres(pass.end))
-        });
-        (game.score(), passes.collect::<Vec<_>>())
-    });
-    assert_eq!(direct, through_spadl);
 }
 
 #[test]

@@ -174,7 +174,8 @@ fn with_a_change_of_formation() -> String {
 
 #[test]
 fn the_most_used_formation_is_kept_and_receptions_are_counted_before_the_filter() {
-    let rows = &load(&with_a_change_of_formation(), Clock::InPlay)[0];
+    let most_used = |data: &mut DataConfig| data.formation = Some("most-used".into());
+    let rows = &load_with(&with_a_change_of_formation(), Clock::InPlay, most_used).unwrap()[0];
     assert_eq!(rows.formation.as_deref(), Some("3-5-2"));
     assert_eq!(rows.positions.join(" "), THREE_FIVE_TWO);
     assert_eq!(rows.passes[0].received_in_match[10], 1);

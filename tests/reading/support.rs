@@ -48,11 +48,13 @@ pub fn read_match(files: &[(&str, impl AsRef<[u8]>)]) -> Match {
 
 /// Everything that a fit of every team and formation would see, and the audit.
 pub fn all_rows(path: &Path) -> Result<String> {
-    let data = DataConfig { formation: Some("any".into()), ..config(path) };
-    let selection = rows::Selection::new(&data)?;
-    let matches = read(path)?.matches;
+    rows_of_matches(&read(path)?.matches)
+}
+
+pub fn rows_of_matches(matches: &[Match]) -> Result<String> {
+    let selection = rows::Selection::new(&DataConfig::default())?;
     let by_clock = [Clock::InPlay, Clock::TeamGap]
-        .map(|clock| selection.rows(&matches, clock, &Progress::default()));
+        .map(|clock| selection.rows(matches, clock, &Progress::default()));
     Ok(format!("{:?}", by_clock.into_iter().collect::<Result<Vec<_>>>()?))
 }
 
@@ -101,7 +103,8 @@ pub fn gzipped(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 /// Runs the program in `folder`.
 pub fn passflow(folder: &Path, args: &[&str]) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_passflow"));
-    command.current_dir(folder).args(args).env("NO_PROXY", "127.0.0.1").output().unwrap()
+    command.current_dir(folder).args(args).env("NO_PROXY", "127.0.0.1");
+    command.env("PASSFLOW_CACHE", folder.join(".cache")).output().unwrap()
 }
 
 /// What a run that must succeed prints.
@@ -155,4 +158,23 @@ pub fn play(id: u32, script: &str) -> String {
 /// A match between `A` in a 4-4-2 and `B` in a 3-5-2, without its header.
 pub fn game(id: u32, script: &str) -> String {
     lineup(id, (1, 0), "A", "4-4-2") + &lineup(id, (1, 0), "B", "3-5-2") + &play(id, script)
+}
+
+/// Runs a script of this folder with the Python that a variable names.
+pub fn run_python(variable: &str, script: &str, arguments: &[&std::ffi::OsStr]) {
+    let python =
+        std::env::var_os(variable).unwrap_or_else(|| panic!("scripts/test sets {variable}"));
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/reading").join(script);
+    printed(Command::new(python).arg(script).args(arguments).output().unwrap());
+}
+
+/// One of the jobs of `independent.py`.
+pub fn python(job: &str, source: impl AsRef<std::ffi::OsStr>, out: &Path, files: &[PathBuf]) {
+    let mut arguments = vec![job.as_ref(), source.as_ref(), out.as_os_str()];
+    arguments.extend(files.iter().map(|file| file.as_os_str()));
+    run_python("PASSFLOW_TEST_PYTHON", "independent.py", &arguments);
+}
+
+pub fn case(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/providers").join(name)
 }

@@ -123,11 +123,11 @@ impl Presence<'_> {
         for player in squad().filter(|player| !self.expected.contains(player)) {
             let (name, team) = (&game.players[player].name, &game.teams[side].name);
             let is_twin = |&other: &PlayerIndex| {
-                is_one_slip_apart(&spelt[player], &spelt[other]) && !self.combine(player, other)
+                is_one_slip_apart(&spelt[player], &spelt[other]) && self.may_be_one(player, other)
             };
             if let Some(twin) = squad().find(is_twin) {
                 bail!(
-                    "{team} has both `{name}` and `{}`\nhelp: spell each player one way; if they are two, list both in the line-ups, or add `player_id`",
+                    "{team} has both `{name}` and `{}`\nhelp: spell each player one way; if they are two, list both in the line-ups or add `player_id`",
                     game.players[twin].name
                 );
             }
@@ -143,12 +143,18 @@ impl Presence<'_> {
         Ok(())
     }
 
-    /// Whether a table names one of them as the receiver of the other's pass.
-    fn combine(&self, a: PlayerIndex, b: PlayerIndex) -> bool {
-        let is_shared = |event: &usize| {
-            !self.game.events[*event].inferred.receiver && self.seen[b].contains(event)
-        };
-        self.seen[a].iter().any(is_shared)
+    /// Whether an unlisted player may be `other` misspelt: he has no place of his own beside him,
+    /// and neither passes to the other.
+    fn may_be_one(&self, player: PlayerIndex, other: PlayerIndex) -> bool {
+        let is_shared = |event: &usize| self.seen[other].contains(event);
+        let is_in_the_way = self.strays.iter().any(|stray| stray.0 == player)
+            || (self.expected.contains(&other)
+                && self.partners.iter().any(|pair| pair[1] == player));
+        let (his, others) = (&self.seen[player], &self.seen[other]);
+        let is_a_trace = his.len() <= MAX_STRAY_PASSES
+            && others.first() < his.first()
+            && his.last() < others.last();
+        (is_in_the_way || is_a_trace) && !his.iter().any(is_shared)
     }
 
     fn current(&self) -> &Sheet {

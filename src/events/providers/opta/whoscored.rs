@@ -52,11 +52,12 @@ struct Formation {
 #[serde(rename_all = "camelCase")]
 struct Entry {
     id: f64,
+    #[serde(default)]
     event_id: u32,
     r#type: Code,
     period: Code,
     minute: u16,
-    /// Some cards have none.
+    /// Offsides and some cards have none.
     second: Option<u16>,
     team_id: u64,
     player_id: Option<u64>,
@@ -81,11 +82,16 @@ pub fn events(text: &str, file_name: &str) -> Result<Contents> {
     let file: Value = json::parse(text)?;
     // The page has it under `matchCentreData`, beside the match's id.
     let centre = json::entries_with("events", &file).pop().context("there are no `events`")?;
-    let MatchCentre { player_id_name_dictionary: names, start_date, home, away, events } =
+    let MatchCentre { player_id_name_dictionary: names, start_date, home, away, mut events } =
         MatchCentre::deserialize(centre)?;
     let stated_id = ["matchId", "game_id"].into_iter().find_map(|key| file[key].as_u64());
     let id = stated_id.map(|id| id.to_string()).or(id_in_file_name(file_name).map(str::to_owned));
 
+    for index in 1..events.len() {
+        let before =
+            events[index - 1].second.filter(|_| events[index - 1].minute == events[index].minute);
+        events[index].second = events[index].second.or(before);
+    }
     let mut records: Vec<Record> = events.into_iter().map(Entry::record).collect();
     for team in [&home, &away] {
         let id = team.team_id.to_string();
