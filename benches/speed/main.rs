@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use passflow::config::Config;
+use passflow::config::{Config, MOST_USED};
 use passflow::design::Design;
 use passflow::fit::load_teams;
 use passflow::progress::Progress;
@@ -73,6 +73,8 @@ fn main() -> Result<()> {
     let wants = |case| options.cases.is_empty() || options.cases.contains(&case);
     let (mut config, progress) = (Config::default(), Progress::default());
     (config.data.path, config.model.clock) = (vec![season.clone()], Clock::TeamGap);
+    // The baseline is written for eleven positions.
+    config.data.formation = Some(MOST_USED.to_owned());
     let dataset = load_teams(&config, &progress)?;
     let mut teams: Vec<&TeamRows> = dataset.teams.iter().collect();
     teams.sort_by_key(|rows| rows.team != options.team);

@@ -200,6 +200,7 @@ impl Draft {
 pub mod unused {
     pub const SHOOT_OUT: &str = "shoot-out";
     pub const LINEUP: &str = "line-up or substitution";
+    pub const PARTIAL_LINEUP: &str = "line-up or substitution that lacks its players";
     pub const OFF_THE_BALL: &str = "off the ball";
     pub const MIRROR: &str = "repeats another event";
     pub const COPY: &str = "a copy of another record";

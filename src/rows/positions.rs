@@ -29,6 +29,11 @@ impl TeamRows {
         totals.into_values().filter(|one| one.0 > 0).max_by_key(|one| one.0).map(|one| one.1)
     }
 
+    /// The formation of all the rows, if they have just one.
+    pub fn only_formation(&self) -> Option<&'static Formation> {
+        self.main_formation().filter(|&main| self.lineups.iter().all(|one| one.formation == main))
+    }
+
     /// Makes each rare position count as the nearest usual one. A term of its own would rest on a
     /// few matches, and say little. The positions of the main formation are never rare.
     pub(super) fn group_rare_positions(&mut self, positions: &[Position]) {

@@ -155,7 +155,11 @@ impl Refits {
             summaries[0].estimates.iter().enumerate().filter(|one| one.1.quantity.informed);
         Ok(Self {
             name: name.to_owned(),
-            formation: if let [rows] = teams { rows.formation.clone() } else { None },
+            formation: if let [rows] = teams {
+                rows.only_formation().map(|only| only.name.clone())
+            } else {
+                None
+            },
             passes: teams.iter().map(|rows| rows.passes.len()).sum(),
             shifts: informed.filter_map(largest).collect(),
             summaries,

@@ -198,7 +198,7 @@ fn passflows_own_tables_are_read_only_where_they_are_named() {
         ("data", 2),
         ("results", 4),
         ("data/actions.parquet", 4),
-        ("results/simulate", 2),
+        ("results/simulate", 8),
     ] {
         let outcome = other(folder, &format!("inspect --data {data} --out inspected"));
         assert!(
@@ -319,7 +319,9 @@ fn an_old_cmdstan_is_refused_if_named_and_else_passed_over() {
         "{}",
         outcome.stderr
     );
-    assert!(other(folder.path(), "check fit.toml").stderr.contains("none was found"));
+    assert!(
+        other(folder.path(), "fit fit.toml --engine cmdstan").stderr.contains("none was found")
+    );
     let found =
         passflow::stan::CmdStan::find(Some(&install("2.35.0", "stanc.exe"))).unwrap().unwrap();
     assert!(found.stanc().ends_with("cmdstan-2.35.0/bin/stanc.exe"));

@@ -43,7 +43,7 @@ fn the_root_config_fits_the_sample() {
     assert!((air.iter().sum::<f64>() / 4000.0 - mean).abs() < 1e-12);
 
     let record = run_record(folder.path());
-    assert_eq!((&record["format_version"], &record["seed"]), (&1.into(), &1.into()));
+    assert_eq!((&record["format_version"], &record["seed"]), (&2.into(), &1.into()));
     assert_eq!(
         record["config"]["model"]["receiver"]["covariates"],
         serde_json::json!(["graph_distance", "passes_received"])

@@ -45,7 +45,7 @@ proptest! {
         bytes.truncate(length.index(bytes.len()));
         let name = *name;
         match read_files(&files) {
-            Ok(season) => prop_assert_eq!(omitted(&season, events::Omitted::BadFile), [name]),
+            Ok(season) => prop_assert_eq!(omitted(&season, events::Omitted::BadFile), [name.rsplit('/').next().unwrap()]),
             error => prop_assert!(refusal(error).contains(name)),
         }
     }

@@ -144,8 +144,9 @@ fn a_failed_download_leaves_no_file_and_the_next_asks_only_for_the_rest() {
     let is_mended = Arc::new(AtomicBool::new(false));
     let mended = is_mended.clone();
     let (address, log) = serve_with(statsbomb_files(), move |path, before| match (path, before) {
+        _ if mended.load(SeqCst) => Answer::Sound,
         ("lineups/7.json", 0) => Answer::Cut(10),
-        ("lineups/7.json", _) if !mended.load(SeqCst) => Answer::Refused(429, Some("3600".into())),
+        ("lineups/7.json", _) => Answer::Refused(429, Some("3600".into())),
         _ => Answer::Sound,
     });
     let folder = tempfile::tempdir().unwrap();

@@ -264,7 +264,7 @@ fn spadl_takes_names_dates_and_scores_from_the_frames_beside_it_and_a_copy_count
     );
     assert_eq!(
         (&*story(&saved)[0].replace("1.5 ", ""), saved.official_score),
-        ("Number Three pass kick_off true 7", Some([home, away]))
+        ("Number Three pass kick_off true", Some([home, away]))
     );
     assert!(
         passes(&game)

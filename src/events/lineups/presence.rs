@@ -284,7 +284,8 @@ impl Presence<'_> {
             if has(self.current(), player) {
                 continue;
             }
-            if event.kind == Kind::Pass && event.player == Some(player) {
+            let is_passer = event.kind == Kind::Pass && event.player == Some(player);
+            if is_passer || self.displaced.contains(&player) {
                 self.admit(player, index);
             } else if !self.expected.contains(&player) && !self.has_played(player) {
                 self.admit_newcomer(player, index);

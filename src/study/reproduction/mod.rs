@@ -17,7 +17,7 @@ use super::{
     Alternatives, CLUBS, Choice, Club, Coverage, Recovery, SeasonSize, Sensitivity, Simulation,
     Truth,
 };
-use crate::config::{Config, DataConfig, ModelConfig, Priors};
+use crate::config::{Config, DataConfig, ModelConfig, Priors, RarePositions};
 use crate::design::Term;
 use crate::events::{self, Formation, Season};
 use crate::progress::Progress;
@@ -51,6 +51,8 @@ impl Reproduction {
         let mut config =
             Config { model: ModelConfig::default(), priors: Priors::default(), ..settings.clone() };
         config.data.teams.clear();
+        // Each published position is set against the same one here.
+        config.data.rare_positions = RarePositions::Keep;
         (config.stan.program, config.stan.template) = (None, None);
         config.model.receiver.covariates =
             Some(["graph_distance", RECEPTIONS].map(Term::plain).to_vec());

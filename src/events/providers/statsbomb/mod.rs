@@ -126,7 +126,7 @@ fn add(draft: &mut Draft, record: &Record) -> Result<()> {
     let player = record.player.as_ref().map(|player| enrol(draft, side, player)).transpose()?;
     let no_detail = Detail::default();
     let detail = record.detail.as_deref().unwrap_or(&no_detail);
-    change_lineup(draft, side, record, player, detail)?;
+    let is_whole = change_lineup(draft, side, record, player, detail)?;
     let sent_off = record.period < SHOOT_OUT
         && matches!(name_of(&detail.card), Some("Red Card" | "Second Yellow"));
     if sent_off && player.is_none() {
@@ -162,6 +162,7 @@ fn add(draft: &mut Draft, record: &Record) -> Result<()> {
             })?;
         }
         Err(_) if sent_off => {}
+        Err(_) if !is_whole => draft.leave_unused(unused::PARTIAL_LINEUP),
         Err(reason) => draft.leave_unused(reason),
     }
     if sent_off {
@@ -170,16 +171,17 @@ fn add(draft: &mut Draft, record: &Record) -> Result<()> {
     Ok(())
 }
 
+/// False for a record of a line-up or substitution that lacks its players.
 fn change_lineup(
     draft: &mut Draft,
     side: Side,
     record: &Record,
     player: Option<PlayerIndex>,
     detail: &Detail,
-) -> Result<()> {
+) -> Result<bool> {
     match &*record.r#type.name {
         "Starting XI" | "Tactical Shift" => {
-            let Some(tactics) = &record.tactics else { return Ok(()) };
+            let Some(tactics) = &record.tactics else { return Ok(false) };
             let players = tactics.lineup.iter().map(|selection| {
                 let position =
                     name_of(&selection.position).and_then(|name| Position::named(name).ok());
@@ -189,14 +191,15 @@ fn change_lineup(
             let shape =
                 tactics.formation.map_or(Shape::Unstated, |one| Shape::of(&one.0.to_string()));
             draft.field(side, Sheet { shape, players, ..Sheet::default() });
+            Ok(!tactics.lineup.is_empty())
         }
         "Substitution" => {
             let on = detail.replacement.as_ref().map(|on| enrol(draft, side, on)).transpose()?;
             draft.substitute(side, player, on);
+            Ok(player.and(on).is_some())
         }
-        _ => {}
+        _ => Ok(true),
     }
-    Ok(())
 }
 
 /// The kind of event, or why it is none.
