@@ -101,7 +101,7 @@ fn pointers(value: &Value, here: &str, found: &mut Vec<String>) {
 }
 
 /// The fields of the events file whose damage gives other rows, with no error, and no
-/// change in what is counted as dropped, inferred or unused.
+/// change in the dates shown or in what is counted as dropped, inferred or unused.
 fn silent_changes(files: &[(&str, String)], damage: fn(&mut Value, &str)) -> Vec<String> {
     let outcome = |events: &Value| {
         let mut files = files.to_vec();
@@ -117,7 +117,7 @@ fn silent_changes(files: &[(&str, String)], damage: fn(&mut Value, &str)) -> Vec
         let notices = |rows: &passflow::rows::TeamRows| {
             let mut counts = rows.audit.counts.named();
             counts.retain(|count| !["kept", "completed"].contains(&count.0));
-            format!("{} {counts:?}", rows.team)
+            format!("{} {counts:?} {:?}", rows.team, rows.audit.dates)
         };
         let mut audits: Vec<String> = teams.iter().map(notices).collect();
         audits.push(format!("{:?}", read(folder.path()).ok()?.matches[0].unused));

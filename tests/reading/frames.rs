@@ -89,6 +89,27 @@ fn a_statsbomb_match_is_the_same_from_statsbombpy_and_kloppy() {
 }
 
 #[test]
+fn a_tidied_statsbombpy_frame_gives_its_passes_or_names_the_cell() {
+    let frame = "\
+period;timestamp;type;team;player;player_id;position;location;pass_end_location;pass_outcome;pass_height
+1;00:00:01.000;Pass;A;One;1,0;Left Back;[30, 10];[50, 40];Complete;Ground Pass
+1;00:00:04.000;Pass;A;Two;2,0;Center Forward;[50, 40];[90, 40];Incomplete;High Pass
+1;00:00:09.000;Pass;B;Three;3,0;Goalkeeper;[20, 40];[40, 40];Out;Low Pass
+";
+    let game = read_match(&[("frame.csv", frame)]);
+    let found = passes(&game).map(|pass| (id(&game, pass.player).unwrap(), pass.success, pass.air));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [("1", Some(true), false), ("2", Some(false), true), ("3", Some(false), false)]
+    );
+    for (word, cause) in [("Pass;B", "its `type` is `pass`"), ("High Pass", "not a height")] {
+        let slip = word.replace("Pass", "pass");
+        let message = refusal(read_files(&[("frame.csv", frame.replace(word, &slip))]));
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 #[ignore = "needs real data in PASSFLOW_TEST_DATA"]
 fn a_statsbomb_match_is_the_same_from_socceraction() {
     for (_, events, _) in &MATCHES[..2] {

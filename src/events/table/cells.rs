@@ -286,10 +286,11 @@ impl Texts {
         (!is_missing).then_some(unguarded.unwrap_or(text))
     }
 
-    /// pandas writes the id 7 as `7.0` in a column that has gaps.
+    /// pandas writes the id 7 as `7.0` in a column that has gaps, or as `7,0` with a decimal comma.
     pub fn id(&self, row: usize) -> Option<&str> {
         let id = self.get(row)?;
-        let whole = id.strip_suffix(".0").filter(|rest| rest.bytes().all(|b| b.is_ascii_digit()));
+        let whole = id.strip_suffix(".0").or(id.strip_suffix(",0"));
+        let whole = whole.filter(|rest| rest.bytes().all(|b| b.is_ascii_digit()));
         Some(whole.unwrap_or(id))
     }
 

@@ -1,8 +1,8 @@
 //! statsbombpy's frame of events, which is StatsBomb's records flattened into columns.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -122,13 +122,16 @@ impl Columns {
                 ids.extend(name.zip(id).map(|(name, id)| ((team, name), id)));
             }
         }
-        let has_lineups = nested.iter().flatten().any(|value| tactics(value).is_some());
 
+        // Until a team's line-up is stated, each row's `position` stands in for it.
+        let mut has_lineup = HashSet::new();
         let mut draft = Draft::new(Provider::StatsBomb, id.to_owned());
         for (&row, value) in rows.iter().zip(&nested) {
             let mut add_row = || {
                 let mut record = self.record(row, &ids)?;
                 record.tactics = value.as_ref().and_then(tactics);
+                let team = self.get("team", row);
+                has_lineup.extend(record.tactics.is_some().then_some(team));
                 let contest =
                     value.as_ref().and_then(|value| Code::deserialize(&value["outcome"]).ok());
                 record
@@ -141,7 +144,9 @@ impl Columns {
                 let position =
                     self.get("position", row).and_then(|name| Position::named(name).ok());
                 let player = draft.game.events.get(index).and_then(|event| event.player);
-                if let Some(player) = player.filter(|_| !has_lineups && position.is_some()) {
+                if let Some(player) =
+                    player.filter(|_| !has_lineup.contains(&team) && position.is_some())
+                {
                     draft.labels.push(Label {
                         event: index,
                         player,
@@ -164,6 +169,18 @@ impl Columns {
     fn record<'a>(&'a self, row: usize, ids: &Ids) -> Result<Record<'a>> {
         let required = |name: &str| self.texts[name].require(row);
         let (kind, team) = (required("type")?, required("team")?);
+        for (column, owner) in [("pass_height", "Pass"), ("shot_outcome", "Shot")] {
+            ensure!(
+                kind == owner || self.get(column, row).is_none(),
+                "the row has a `{column}`, but its `type` is `{kind}`\nhelp: write `{owner}`, as StatsBomb does"
+            );
+        }
+        if let Some(height) = self.get("pass_height", row) {
+            ensure!(
+                matches!(height, "Ground Pass" | "Low Pass" | "High Pass"),
+                "`{height}` in column `pass_height` is not a height\nhelp: write `Ground Pass`, `Low Pass` or `High Pass`"
+            );
+        }
         let prefix = key(kind).replace("goal_keeper", "goalkeeper");
         let column = |ending: &str| format!("{prefix}_{ending}");
         let code = |ending| self.get(&column(ending), row).map(|name| Code { name: name.into() });
@@ -208,6 +225,6 @@ fn location(text: &str) -> Result<Location> {
     let parts = text.split(['[', ']', '(', ')', ',', ' ']).filter(|part| !part.is_empty());
     match parts.map(str::parse).collect::<Result<Vec<f64>, _>>().as_deref() {
         Ok(&[x, y, ..]) => Ok(Location(x, y, IgnoredAny)),
-        _ => anyhow::bail!("`{text}` is not a location\nhelp: it should look like [60.0, 40.0]"),
+        _ => bail!("`{text}` is not a location\nhelp: it should look like [60.0, 40.0]"),
     }
 }

@@ -249,7 +249,10 @@ fn is_won(detail: &Detail) -> bool {
 
 fn success_of(kind: Kind, detail: &Detail) -> Result<Option<bool>> {
     Ok(match (kind, name_of(&detail.outcome)) {
-        (Kind::Pass, None) => Some(true),
+        // Analysts fill the blanks of a frame's `pass_outcome` in.
+        (Kind::Pass, None | Some("Complete" | "Completed" | "Success" | "Successful")) => {
+            Some(true)
+        }
         (Kind::Pass, Some("Incomplete" | "Out" | "Pass Offside")) => Some(false),
         (Kind::Shot, None) => bail!("the shot has no `outcome`"),
         (Kind::Shot, Some(outcome)) => Some(outcome == "Goal"),
