@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use passflow::config::Config;
 use passflow::design::Design;
-use passflow::events::Position;
+use passflow::events::Point;
 use passflow::fit::Model;
 use passflow::predict::{Eleven, Figures, Posterior, Scenario, Tie};
 use passflow::progress::Progress;
@@ -64,11 +64,13 @@ fn main() -> Result<()> {
             let rows = sides(game)[side];
             let lineup = &rows.lineups
                 [spells_in(rows, &game.id).next().context("a match has no spells")?.holder.lineup];
-            let positions =
-                lineup.positions.iter().map(|&position| Position::named(&rows.positions[position]));
-            let slots: Vec<_> = positions
-                .zip(&lineup.players)
-                .map(|(position, &player)| Ok((position?, player)))
+            // A line-up's positions may be grouped, so its slots are known by their places.
+            let slot_at = |place: &Point| {
+                let mut slots = lineup.formation.slots.iter();
+                slots.find(|(_, at)| Point::from(**at) == *place).context("a place has no slot")
+            };
+            let slots: Vec<_> = (lineup.places.iter().zip(&lineup.players))
+                .map(|(place, &player)| Ok((*slot_at(place)?.0, player)))
                 .collect::<Result<_>>()?;
             anyhow::Ok(Eleven::new(&posterior, rows, lineup.formation, &slots, side == 0, &graphs))
         };
