@@ -46,10 +46,14 @@ pub fn is_one_slip_apart(a: &str, b: &str) -> bool {
         && strsim::osa_distance(a, b) == 1
 }
 
+/// A [`spelling`] between spaces, so that only whole words match.
+fn padded(name: &str) -> String {
+    format!(" {} ", spelling(name))
+}
+
 /// The index of the one candidate that is `name`, or else that ends in it, as a surname does, or
 /// else that has it among its words.
 pub fn only_match(name: &str, candidates: &[&str]) -> Option<usize> {
-    let padded = |name: &str| format!(" {} ", spelling(name));
     let only = |fits: &dyn Fn(&str) -> bool| {
         let mut found = (0..candidates.len()).filter(|&index| fits(candidates[index]));
         found.next().filter(|_| found.next().is_none())
@@ -64,8 +68,8 @@ pub fn only_match(name: &str, candidates: &[&str]) -> Option<usize> {
 
 /// The team that a user means. Words that several teams' names share mean none of them.
 pub fn team_named<'a>(name: &str, teams: &[&'a str]) -> Result<&'a str> {
-    let words = format!(" {} ", spelling(name));
-    let has_words = |team: &&str| format!(" {} ", spelling(team)).contains(&words);
+    let words = padded(name);
+    let has_words = |team: &&str| padded(team).contains(&words);
     let sharing: Vec<&str> = teams.iter().copied().filter(has_words).collect();
     let found = only_match(name, teams).map(|index| teams[index]);
     found.filter(|team| sharing.len() < 2 || spelling(team) == spelling(name)).ok_or_else(|| {

@@ -94,6 +94,11 @@ named_enum! {
 }
 
 impl Kind {
+    /// The player leaves the pitch, and nobody comes on for him.
+    pub(super) fn is_departure(self) -> bool {
+        matches!(self, Self::RedCard | Self::Withdrawal)
+    }
+
     /// Whether the player has the ball when he does it.
     pub fn is_on_the_ball(self) -> bool {
         use Kind::*;
@@ -288,6 +293,11 @@ const BLOCKED_PASS_M: f64 = 3.0;
 const NEXT_TOUCH_S: f64 = 5.0;
 
 impl Match {
+    /// No record says who is on the pitch at any time.
+    pub(super) fn lacks_lineups(&self) -> bool {
+        self.stints.iter().flatten().all(|stint| stint.players_inferred)
+    }
+
     /// A match with no teams or events yet.
     pub fn new(provider: Provider, id: String) -> Self {
         Self {

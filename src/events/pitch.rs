@@ -18,6 +18,11 @@ impl Point {
         ((self.x - other.x).powi(2) + (self.y - other.y).powi(2)).sqrt()
     }
 
+    /// To the centimetre. It must be on the pitch.
+    pub(super) fn rounded(self) -> Self {
+        Self { x: to_centimetres(self.x), y: to_centimetres(self.y) }
+    }
+
     /// The same place as the opponents see it.
     pub fn rotated(self) -> Self {
         Self { x: PITCH_LENGTH_M - self.x, y: PITCH_WIDTH_M - self.y }
@@ -83,7 +88,10 @@ fn metres(value: f64, grid: &Markings, pitch: &Markings) -> f64 {
     let band = grid[1..4].iter().filter(|&&marking| marking < from_edge).count();
     let share = (from_edge - grid[band]) / (grid[band + 1] - grid[band]);
     let from_edge_m = pitch[band] + share * (pitch[band + 1] - pitch[band]);
-    let metres = if value > grid[4] { 2.0 * pitch[4] - from_edge_m } else { from_edge_m };
+    to_centimetres(if value > grid[4] { 2.0 * pitch[4] - from_edge_m } else { from_edge_m })
+}
+
+fn to_centimetres(metres: f64) -> f64 {
     // Metres are not negative, and `round` is a slow call on plain x86-64.
     f64::from((metres * 100.0 + 0.5) as u32) / 100.0
 }

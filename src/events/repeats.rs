@@ -15,8 +15,7 @@ pub fn without_repeats(
     omissions: &mut Vec<Omission>,
 ) -> Result<Vec<Match>> {
     matches.sort_by_cached_key(|game| {
-        let lacks_lineups = game.stints.iter().flatten().all(|stint| stint.players_inferred);
-        let is_bare = (game.official_score.is_none(), game.date.is_none(), lacks_lineups);
+        let is_bare = (game.official_score.is_none(), game.date.is_none(), game.lacks_lineups());
         (is_bare, game.id.len(), game.id.clone())
     });
     let mut kept: Vec<Match> = Vec::new();

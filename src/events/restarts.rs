@@ -2,8 +2,13 @@
 
 use super::{Event, Kind, Match, Point, Restart};
 
+pub fn infer_kick_offs_and_heights(events: &mut [Event]) {
+    mark_kick_offs(events);
+    infer_heights(events);
+}
+
 /// A kick-off may be logged as a plain pass, or be lost in a replay.
-pub fn mark_kick_offs(events: &mut [Event]) {
+fn mark_kick_offs(events: &mut [Event]) {
     const NEAR_THE_SPOT_M: f64 = 6.0;
     let (mut period, mut is_due) = (0, false);
     for event in events {
@@ -19,7 +24,7 @@ pub fn mark_kick_offs(events: &mut [Event]) {
 }
 
 /// Gives a height to the passes whose reader has marked it as inferred.
-pub fn infer_heights(events: &mut [Event]) {
+fn infer_heights(events: &mut [Event]) {
     for event in events.iter_mut().filter(|event| event.inferred.air) {
         event.air = event.is_long_kick();
     }

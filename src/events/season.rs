@@ -142,12 +142,11 @@ fn complete_all(
 }
 
 fn with_help(omission: &Omission) -> String {
-    let help = if omission.reason.contains("\nhelp: ") {
-        ""
-    } else {
-        "\nhelp: get the file again, or move it out of the data"
-    };
-    format!("{}: {}{help}", omission.name, omission.reason)
+    let Omission { name, reason, .. } = omission;
+    if reason.contains("\nhelp: ") {
+        return format!("{name}: {reason}");
+    }
+    format!("{name}: {reason}\n{}", providers::GET_IT_AGAIN)
 }
 
 fn nothing_read(data: &DataConfig, omissions: &[Omission]) -> anyhow::Error {
@@ -214,7 +213,5 @@ fn tell(omissions: &[Omission], matches: &[Match], progress: &Progress) {
 
 /// Wyscout v2 has its dates, scores and line-ups in a file of their own.
 pub fn lacks_its_match_file(game: &Match) -> bool {
-    game.provider == Provider::Wyscout
-        && game.official_score.is_none()
-        && game.stints.iter().flatten().all(|stint| stint.players_inferred)
+    game.provider == Provider::Wyscout && game.official_score.is_none() && game.lacks_lineups()
 }

@@ -1,4 +1,4 @@
-//! Times that are at odds with the order of play.
+//! Events' times: their precision, and those at odds with the order of play.
 
 use anyhow::{Result, ensure};
 
@@ -6,6 +6,10 @@ use super::Event;
 
 /// More than this, and the times mean something else.
 const MAX_SHARE_MENDED: f64 = 0.1;
+
+pub fn to_milliseconds(seconds: f64) -> f64 {
+    (seconds * 1000.0).round() / 1000.0
+}
 
 /// Keeps the most times that run forwards, and gives each other event the time before it. One
 /// time that is far too late thus costs one event, not the rest of the period.

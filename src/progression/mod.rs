@@ -229,13 +229,10 @@ fn warn_of_misfits(chain: &Chain, matches: &[Match], progress: &Progress) {
         progress.warn(&format!("{}; it is rated on its events", wrong_score(game)));
     }
     let is_known =
-        |game: &Match| chain.tallies().iter().any(|one| one.provider == game.provider.name());
-    if let Some(game) = matches.iter().find(|game| !is_known(game)) {
-        let is_its_own = |provider: &&Provider| {
-            chain.tallies().iter().any(|one| one.provider == provider.name())
-        };
+        |provider: Provider| chain.tallies().iter().any(|one| one.provider == provider.name());
+    if let Some(game) = matches.iter().find(|game| !is_known(game.provider)) {
         let own: Vec<&str> =
-            Provider::ALL.iter().filter(is_its_own).map(|one| one.phrase()).collect();
+            Provider::ALL.iter().filter(|&&one| is_known(one)).map(|one| one.phrase()).collect();
         progress.warn(&format!(
             "the chain was not fitted to {}, but to {}, and providers define actions differently",
             game.provider.phrase(),

@@ -291,7 +291,7 @@ impl Presence<'_> {
                 self.admit_newcomer(player, index);
             }
         }
-        let leaves = matches!(event.kind, Kind::RedCard | Kind::Withdrawal);
+        let leaves = event.kind.is_departure();
         if let Some(player) = event.player.filter(|&player| leaves && has(self.current(), player)) {
             self.list(index + 1, |listed| _ = listed.remove(&player));
             self.remove(index + 1, player);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::events::draft::{Draft, Fixture, Sheet, Swap};
-use crate::events::{Event, Kind, Match, PlayerIndex, period_start_s};
+use crate::events::{Event, Match, PlayerIndex, period_start_s};
 
 /// Longer stops than this, half-time among them, are no more likely to hold a substitution.
 const LONG_STOP_S: f64 = 90.0;
@@ -61,7 +61,7 @@ pub fn shown_by(event: &Event) -> impl Iterator<Item = PlayerIndex> {
 
 fn departs(game: &Match, player: PlayerIndex) -> bool {
     let mut his_events = game.events.iter().filter(|event| event.player == Some(player));
-    his_events.any(|event| matches!(event.kind, Kind::RedCard | Kind::Withdrawal))
+    his_events.any(|event| event.kind.is_departure())
 }
 
 /// The restart from `earliest` to `latest` that best combines a long stop before it with a time

@@ -14,10 +14,11 @@ use super::draft::{Contents, Origin};
 use super::files::{line_at, text};
 use super::table::grid::{Grid, Layout};
 use super::table::{self, Cells};
+use super::times::to_milliseconds;
 use frames::{FrameKeys, companions};
 
 const CORRECT_THE_TABLE: &str = "help: correct the table, which docs/flat-table.md describes";
-const GET_IT_AGAIN: &str = "help: get the file again, or move it out of the data";
+pub const GET_IT_AGAIN: &str = "help: get the file again, or move it out of the data";
 
 /// Reads a file's text, given the file's name.
 type Reader = fn(&str, &str) -> Result<Contents>;
@@ -171,10 +172,6 @@ fn clock_seconds(clock: &str) -> Result<f64> {
     seconds
         .map(to_milliseconds)
         .with_context(|| format!("`{clock}` is not a time like 00:12:34.567"))
-}
-
-fn to_milliseconds(seconds: f64) -> f64 {
-    (seconds * 1000.0).round() / 1000.0
 }
 
 /// The `YYYY-MM-DD` with which a time stamp starts.

@@ -1,6 +1,7 @@
 //! Tables whose clock runs on from one period to the next.
 
 use super::builder::{Entry, Row};
+use crate::events::times::to_milliseconds;
 use crate::events::{Restart, period_start_s};
 
 /// Makes each period's seconds count from its own start. `rows` are in the order of play.
@@ -35,7 +36,7 @@ pub fn restart_each_period(rows: &mut [Row]) {
         previous_end_s = last_s;
         if offset_s > 0.0 {
             for row in period {
-                row.seconds = ((row.seconds - offset_s).max(0.0) * 1000.0).round() / 1000.0;
+                row.seconds = to_milliseconds((row.seconds - offset_s).max(0.0));
             }
         }
     }

@@ -74,11 +74,7 @@ impl Coordinates {
         let (x, y) = (x.clamp(left, right), y.clamp(low, high));
         let (along, across) = ((x - left) / (right - left), (y - low) / (high - low));
         let linear = |across: f64| {
-            let centimetres = |metres: f64| (100.0 * metres).round() / 100.0;
-            Ok(Point {
-                x: centimetres(along * PITCH_LENGTH_M),
-                y: centimetres(across * PITCH_WIDTH_M),
-            })
+            Ok(Point { x: along * PITCH_LENGTH_M, y: across * PITCH_WIDTH_M }.rounded())
         };
         match self {
             Self::Statsbomb => Grid::STATSBOMB.point(x, y),

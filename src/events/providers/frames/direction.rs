@@ -41,22 +41,20 @@ pub fn settle(events: &mut [Event], left_to_right: bool) -> Result<()> {
     for period in events.chunk_by_mut(|a, b| a.period == b.period) {
         let signs =
             period.iter().filter_map(|event| Some(points_right(event)? == (event.side == 0)));
-        let is_on_one_pitch = shares_a_pitch(period).unwrap_or(
+        let shares_a_pitch = verdict(turnover_signs(period));
+        let is_on_one_pitch = shares_a_pitch.unwrap_or(
             matches!([0, 1].map(|side| of_side(period, side)), [Some(a), Some(b)] if a != b),
         );
         let going_left = match verdict(signs).filter(|_| is_on_one_pitch) {
             Some(first_goes_right) => Side::from(first_goes_right),
-            None if left_to_right || shares_a_pitch(period) == Some(false) => continue,
+            None if left_to_right || shares_a_pitch == Some(false) => continue,
             None => bail!(
                 "period {} does not show which way the teams attack\nhelp: save the frame with every team attacking to the right (kloppy's ACTION_EXECUTING_TEAM, socceraction's play_left_to_right), and set `data.left_to_right = true`",
                 period[0].period
             ),
         };
         for event in period.iter_mut().filter(|event| event.side == going_left) {
-            let rotated = |at: Point| {
-                let Point { x, y } = at.rotated();
-                Point { x: (100.0 * x).round() / 100.0, y: (100.0 * y).round() / 100.0 }
-            };
+            let rotated = |at: Point| at.rotated().rounded();
             (event.start, event.end) = (event.start.map(rotated), event.end.map(rotated));
         }
     }
@@ -69,8 +67,4 @@ fn turns(events: &[Event], side: Side) -> bool {
         verdict(period.iter().filter(|event| event.side == side).filter_map(points_right))
             == Some(false)
     })
-}
-
-fn shares_a_pitch(period: &[Event]) -> Option<bool> {
-    verdict(turnover_signs(period))
 }

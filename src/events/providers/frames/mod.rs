@@ -25,14 +25,19 @@ pub struct FrameKeys {
     pub left_to_right: bool,
 }
 
+const ID_COLUMNS: [&str; 2] = ["match_id", "game_id"];
+
+fn has_match_ids(cells: &Cells) -> bool {
+    ID_COLUMNS.iter().any(|name| cells.has(name))
+}
+
 /// Each match's id and rows. A frame with no column of ids is one match, named after its file.
 pub(super) fn matches_in(
     cells: &Cells,
     file_name: &str,
     mark: &str,
 ) -> Result<Vec<(String, Vec<usize>)>> {
-    const ID_COLUMNS: [&str; 2] = ["match_id", "game_id"];
-    if ID_COLUMNS.iter().any(|name| cells.has(name)) {
+    if has_match_ids(cells) {
         return by_match(cells, &cells.first_of(&ID_COLUMNS)?, Origin::Feed);
     }
     // Files in different folders may share a name, so the id also has a hash of the first `mark`s.
@@ -45,8 +50,7 @@ pub(super) fn matches_in(
 /// For a frame that is in the order of play.
 fn ensure_one_match(periods: &Values<f64>, cells: &Cells) -> Result<()> {
     ensure!(
-        ["match_id", "game_id"].iter().any(|name| cells.has(name))
-            || cells.rows().filter_map(|row| periods.get(row)).is_sorted(),
+        has_match_ids(cells) || cells.rows().filter_map(|row| periods.get(row)).is_sorted(),
         "its periods start again, so it may hold several matches\nhelp: add a column `match_id`"
     );
     Ok(())
@@ -61,8 +65,7 @@ fn draft(
 ) -> Result<Draft> {
     let mut draft = Builder::build(cells, Draft::new(provider, id.to_owned()), rows)?.draft;
     direction::settle(&mut draft.game.events, keys.left_to_right)?;
-    restarts::mark_kick_offs(&mut draft.game.events);
-    restarts::infer_heights(&mut draft.game.events);
+    restarts::infer_kick_offs_and_heights(&mut draft.game.events);
     checks::check_match(&draft)?;
     Ok(draft)
 }

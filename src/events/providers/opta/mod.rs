@@ -112,8 +112,7 @@ fn draft(provider: Provider, id: Option<String>, records: &[Record]) -> Result<D
             add(&mut draft, seconds, record, period).with_context(|| place(record))?;
         }
     }
-    restarts::mark_kick_offs(&mut draft.game.events);
-    restarts::infer_heights(&mut draft.game.events);
+    restarts::infer_kick_offs_and_heights(&mut draft.game.events);
     Ok(draft)
 }
 

@@ -70,8 +70,7 @@ fn read<'a, R: Deserialize<'a>>(
         draft.game.events.reserve(records.len());
         let filled = fill(&mut draft, records)
             .and_then(|()| formations::field(&mut draft, &formations).context("`formations`"));
-        restarts::mark_kick_offs(&mut draft.game.events);
-        restarts::infer_heights(&mut draft.game.events);
+        restarts::infer_kick_offs_and_heights(&mut draft.game.events);
         contents.add(&id, filled.map(|()| draft));
     }
     Ok(contents)
