@@ -1,7 +1,7 @@
 //! `summary.csv`.
 
 use anyhow::Result;
-use polars::prelude::*;
+use polars_core::df;
 
 use crate::output::csv_bytes;
 use crate::posterior::{Estimate, Summary};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use polars::prelude::*;
+use polars_core::prelude::*;
 
 use super::select::wrong_score;
 use super::team::Outing;

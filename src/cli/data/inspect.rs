@@ -5,7 +5,7 @@ use passflow::events;
 use passflow::output::{OutputFolder, csv_bytes, text_table};
 use passflow::progress::Progress;
 use passflow::rows::{Inspection, Selection};
-use polars::prelude::{AnyValue, DataFrame};
+use polars_core::prelude::{AnyValue, DataFrame};
 
 use crate::cli::common::{Out, Source, Verdict, print};
 

@@ -1,7 +1,7 @@
 //! A table's cells, as people and spreadsheets save them.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use polars::prelude::*;
+use polars_core::prelude::*;
 
 use super::grid::{Grid, Layout};
 use super::nested;

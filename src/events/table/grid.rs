@@ -3,7 +3,8 @@
 use std::io::Cursor;
 
 use anyhow::{Result, anyhow, ensure};
-use polars::prelude::*;
+use polars_core::prelude::*;
+use polars_io::prelude::*;
 
 use super::cells::{Cells, key};
 use super::parquet::Parquet;

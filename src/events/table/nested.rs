@@ -1,6 +1,6 @@
 //! Parquet's lists and records, as JSON.
 
-use polars::prelude::*;
+use polars_core::prelude::*;
 use serde_json::Value;
 
 pub fn as_json(column: &Series) -> PolarsResult<StringChunked> {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use polars::prelude::*;
+use polars_core::prelude::*;
+use polars_io::prelude::*;
 
 use super::{LINEUP, columns, inferred};
 use crate::events::{Event, Extra, Match, PlayerIndex, Position, Side, Stint};

@@ -5,7 +5,7 @@ mod markup;
 mod plain;
 
 use anyhow::Result;
-use polars::prelude::{Column, DataFrame};
+use polars_core::prelude::{Column, DataFrame};
 
 pub use cell::Cell;
 use cell::Value;

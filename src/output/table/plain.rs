@@ -1,7 +1,8 @@
 //! Tables as CSV and as aligned text.
 
 use anyhow::Result;
-use polars::prelude::*;
+use polars_core::prelude::*;
+use polars_io::prelude::*;
 
 /// A table as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 pub fn csv_bytes(table: &DataFrame) -> Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use faer::Mat;
-use polars::prelude::{Column, DataFrame};
+use polars_core::prelude::{Column, DataFrame};
 
 use super::{clock, measure_name};
 use crate::events::table::columns;

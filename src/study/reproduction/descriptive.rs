@@ -1,7 +1,7 @@
 //! The paper's Tables 2 to 8, with the published counts and the data's side by side.
 
 use anyhow::Result;
-use polars::prelude::{DataFrame, DataType};
+use polars_core::prelude::{DataFrame, DataType};
 
 use super::source::is_called;
 use crate::events::Position;
