@@ -1,10 +1,9 @@
 //! Simulation-based calibration at full length: `cargo bench --bench calibration`.
 
 use anyhow::{Result, ensure};
-use indicatif::ProgressBar;
 use passflow::config::{Method, SamplerConfig};
 use passflow::fit::Model;
-use passflow::progress::Progress;
+use passflow::progress::{Bar, Progress};
 use passflow::sample::{Request, sample};
 use passflow::verify::{calibrate, calibration_design, calibration_league};
 
@@ -13,8 +12,7 @@ const LEAGUES: usize = 200;
 
 fn main() -> Result<()> {
     let sampler = |model: &Model, request: &Request| {
-        sample(&model.native, &model.native, request, &ProgressBar::hidden())?
-            .constrain(&model.native)
+        sample(&model.native, &model.native, request, &Bar::hidden())?.constrain(&model.native)
     };
     println!(
         "| Passes | Sampler | Least uniform quantity | Its p-value | Limit |\n| --: | --- | --- | --: | --: |"

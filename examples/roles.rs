@@ -1,5 +1,5 @@
 //! Estimates each role's typical profile from matches whose positions are known:
-//! `cargo run --example roles -- DATA > data/roles.toml`.
+//! `cargo run --example roles -- DATA > crates/events/data/roles.toml`.
 //!
 //! Only matches whose id ends in an even figure are used. The rest are for `--example inference`.
 

@@ -19,11 +19,9 @@ pub mod compare;
 pub mod config;
 pub mod design;
 pub mod diagnose;
-pub mod events;
 pub mod fit;
 pub mod interrupt;
 mod lanes;
-pub mod lookup;
 pub mod native;
 pub mod output;
 pub mod posterior;
@@ -36,3 +34,6 @@ pub mod sample;
 pub mod stan;
 pub mod study;
 pub mod verify;
+
+pub use passflow_events as events;
+pub use passflow_events::lookup;

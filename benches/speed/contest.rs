@@ -5,11 +5,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use cpu_time::ProcessTime;
-use indicatif::ProgressBar;
 use passflow::config::SamplerConfig;
 use passflow::design::Design;
 use passflow::fit::Model;
 use passflow::posterior::{Draws, Summary};
+use passflow::progress::Bar;
 use passflow::sample::{Request, sample};
 use passflow::stan::Compiler;
 use passflow::verify::{compare, critical_z};
@@ -78,7 +78,7 @@ impl Contest {
                 (design.clone(), Request { seed, ..Request::first(&SamplerConfig::default()) });
             let started = ProcessTime::now();
             let model = Model::new(design)?;
-            let sampled = sample(&model.native, &model.native, &request, &ProgressBar::hidden())?
+            let sampled = sample(&model.native, &model.native, &request, &Bar::hidden())?
                 .constrain(&model.native)?;
             let cpu = started.elapsed().as_secs_f64();
             let ess_per_second = least_ess(&model.design, &sampled.draws)? / cpu;

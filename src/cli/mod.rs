@@ -85,8 +85,18 @@ pub fn main() -> ExitCode {
     }
 }
 
+fn hide_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |details| {
+        if !passflow::events::table::is_catching_panics() {
+            report(details);
+        }
+    }));
+}
+
 fn run(cli: Cli) -> Result<Verdict> {
     signals::tidy_up_when_stopped()?;
+    hide_caught_panics();
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
     }

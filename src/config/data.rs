@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::events::Coordinates;
+use crate::events::{Coordinates, Sources};
+use crate::output::OutputFolder;
 
 /// The value of `formation` that keeps each team's most used.
 pub const MOST_USED: &str = "most-used";
@@ -63,6 +64,21 @@ impl DataConfig {
             .chain(&mut self.lineups)
             .chain(&mut self.locations)
             .for_each(|path| *path = folder.join(&path));
+    }
+}
+
+impl From<&DataConfig> for Sources {
+    fn from(data: &DataConfig) -> Self {
+        Self {
+            path: data.path.clone(),
+            coordinates: data.coordinates,
+            left_to_right: data.left_to_right,
+            lineups: data.lineups.clone(),
+            ignored: data.locations.iter().cloned().collect(),
+            written_in: |folder| {
+                OutputFolder::written_in(folder).unwrap_or_default().into_keys().collect()
+            },
+        }
     }
 }
 

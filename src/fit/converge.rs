@@ -1,12 +1,11 @@
 //! Sampling on until the draws can be trusted.
 
 use anyhow::Result;
-use indicatif::ProgressBar;
 
 use crate::config::{Method, SamplerConfig};
 use crate::design::Quantity;
 use crate::posterior::{Draws, MAX_RHAT, MIN_ESS, Summary};
-use crate::progress::Progress;
+use crate::progress::{Bar, Progress};
 use crate::sample::{Request, Sampled};
 
 /// NUTS starts at the first, and takes the next, with its shorter steps, after any divergence.
@@ -64,11 +63,12 @@ pub fn sample_until_converged(
     quantities: &dyn Fn(&Draws) -> Vec<Quantity>,
     config: &SamplerConfig,
     progress: &Progress,
-    run: &dyn Fn(&Request, &ProgressBar) -> Result<Sampled>,
+    run: &dyn Fn(&Request, &Bar) -> Result<Sampled>,
 ) -> Result<Fit> {
     let (mut request, mut stricter) = (Request::first(config), TARGET_ACCEPTANCES[1..].iter());
     let (bar, mut fallback) = (progress.bar(0, "sampling"), None);
     loop {
+        progress.ensure_not_cancelled()?;
         let mut sampled = run(&request, &bar)?;
         fallback = sampled.health.fallback.or(fallback);
         sampled.health.fallback = fallback.clone();

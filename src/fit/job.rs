@@ -5,7 +5,6 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::record::{FORMAT_VERSION, Failure, RunRecord, StanCheck};
@@ -15,7 +14,7 @@ use super::{Additions, StoredRun, ensure_sampler_can_run};
 use crate::config::{Config, Engine};
 use crate::events::{InputFile, Match, Omission};
 use crate::output::{OutputFolder, file_name_for, mark_stale};
-use crate::progress::Progress;
+use crate::progress::{Bar, Progress};
 use crate::report;
 use crate::rows::{Dataset, TeamRows};
 use crate::stan::{CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
@@ -127,11 +126,8 @@ impl FitJob {
             ["model.stan", "summary.csv", "report.html"].map(|name| format!("{folder}/{name}"))
         }))?;
 
-        let bar = if wanted.len() > 1 {
-            progress.bar(wanted.len(), "teams")
-        } else {
-            ProgressBar::hidden()
-        };
+        let bar =
+            if wanted.len() > 1 { progress.bar(wanted.len(), "teams") } else { Bar::hidden() };
         // The outer error is one of writing, which ends the run. The inner one loses only its team.
         let fit_one = |(&(name, teams), folder): (&(&str, &[TeamRows]), &String)| {
             let fitted = UnsavedFit::new(name, teams, config, progress);
@@ -154,6 +150,7 @@ impl FitJob {
                 .extend(batch.par_iter().zip(folders).map(fit_one).collect::<Result<Vec<_>>>()?);
         }
         drop(bar);
+        progress.ensure_not_cancelled()?;
 
         let (mut fits, mut failed, mut fitted) = (Vec::new(), Vec::new(), Vec::new());
         for (outcome, &(name, teams)) in outcomes.into_iter().zip(&wanted) {

@@ -13,7 +13,6 @@ mod stored;
 mod update;
 
 use anyhow::{Result, bail};
-use indicatif::ProgressBar;
 
 pub use converge::{Fit, sample_until_converged};
 pub use figures::{
@@ -32,7 +31,7 @@ use crate::config::{Config, Engine, Generated, Method};
 use crate::design::{Design, Quantity};
 use crate::native::NativeModel;
 use crate::posterior::Draws;
-use crate::progress::Progress;
+use crate::progress::{Bar, Progress};
 use crate::rows::TeamRows;
 use crate::sample::{Constrain, Request, Sampled, sample};
 use crate::stan::{self, CmdStan, Compiler, Executable, Flags};
@@ -77,7 +76,7 @@ impl Model {
             Some(_) => own_program::quantities(&quantities, &self.native.column_names(), draws),
             None => quantities.clone(),
         };
-        let until_converged = |run: &dyn Fn(&Request, &ProgressBar) -> Result<Sampled>| {
+        let until_converged = |run: &dyn Fn(&Request, &Bar) -> Result<Sampled>| {
             sample_until_converged(&quantities, &config.sampler, progress, run)
         };
         let compiler = || {

@@ -9,9 +9,10 @@ use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::staging::{self, Hashes, MANIFEST, Staging, Swap, has_hash, is_taken};
+use crate::events::download::Destination;
+use crate::events::sha256_hex;
 
 const MANIFEST_VERSION: u32 = 1;
 
@@ -155,6 +156,24 @@ impl OutputFolder {
     }
 }
 
+impl Destination for OutputFolder {
+    fn root(&self) -> PathBuf {
+        self.path("")
+    }
+
+    fn ensure_replaceable(&self, names: &[&str]) -> Result<()> {
+        self.ensure_replaceable(names)
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.write(name, bytes)
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.commit()
+    }
+}
+
 fn read_manifest(root: &Path) -> Result<Hashes> {
     let path = root.join(MANIFEST);
     let bytes = match fs::read(&path) {
@@ -179,10 +198,6 @@ fn cannot_write(path: &Path, cause: &io::Error) -> anyhow::Error {
         "cannot write {}: {cause}\nhelp: {mend}choose another folder with --out",
         path.display()
     )
-}
-
-pub fn sha256_hex(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
 }
 
 /// A user's name as one harmless part of a path.

@@ -5,6 +5,7 @@ mod staging;
 mod stale;
 mod table;
 
-pub use folder::{OutputFolder, file_name_for, sha256_hex};
+pub use crate::events::sha256_hex;
+pub use folder::{OutputFolder, file_name_for};
 pub use stale::{STALE_NOTE, mark_stale};
 pub use table::{Cell, Row, Table, csv_bytes, printable, text_table};

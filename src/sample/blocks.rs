@@ -8,7 +8,6 @@
 use std::f64::consts::TAU;
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 use rayon::prelude::*;
@@ -17,6 +16,7 @@ use super::proposal::{Candidate, Proposal};
 use super::{Chain, Density, Health, Request, Run, random_stream};
 use crate::config::Method;
 use crate::posterior::{pareto_k_limit, pareto_shape};
+use crate::progress::Bar;
 
 const BATCH: usize = 32;
 /// The chain starts at a proposal, and has all but surely forgotten it after this many moves.
@@ -105,7 +105,7 @@ fn walk(
     draws: usize,
     sweep: bool,
     rng: &mut impl Rng,
-    bar: &ProgressBar,
+    bar: &Bar,
 ) -> Result<Walk> {
     let mut pending = propose_batch(density, proposal, rng).into_iter();
     let mut state = pending
@@ -138,14 +138,8 @@ pub(super) fn pilot_acceptance(
     proposal: &Proposal,
     seed: u32,
 ) -> Result<f64> {
-    let pilot = walk(
-        density,
-        proposal,
-        PILOT_DRAWS,
-        false,
-        &mut random_stream(seed, 0),
-        &ProgressBar::hidden(),
-    )?;
+    let pilot =
+        walk(density, proposal, PILOT_DRAWS, false, &mut random_stream(seed, 0), &Bar::hidden())?;
     Ok(pilot.accepted as f64 / PILOT_DRAWS as f64)
 }
 
@@ -154,10 +148,9 @@ pub(super) fn run(
     proposal: &Proposal,
     request: &Request,
     pilot_acceptance: f64,
-    bar: &ProgressBar,
+    bar: &Bar,
 ) -> Result<Run> {
-    bar.reset();
-    bar.set_length((request.chains * (WARMUP + request.draws)) as u64);
+    bar.restart((request.chains * (WARMUP + request.draws)) as u64);
     let sweep = pilot_acceptance < SWEEP_BELOW_ACCEPTANCE;
     let chain = |chain| {
         walk(

@@ -8,7 +8,6 @@ mod slices;
 use std::ops::Range;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -17,6 +16,7 @@ pub use proposal::Proposal;
 
 use crate::config::Method;
 use crate::posterior::Draws;
+use crate::progress::Bar;
 
 /// A log density on unconstrained parameters. It is −∞ wherever it cannot be computed.
 pub trait Density: Sync {
@@ -117,7 +117,7 @@ pub fn sample(
     density: &dyn Density,
     approximation: &dyn Approximation,
     request: &Request,
-    bar: &ProgressBar,
+    bar: &Bar,
 ) -> Result<Run> {
     let proposal = &Proposal::new(approximation);
     let run_nuts = || nuts::run(density, &|rng| proposal.draw(rng).point, request, bar);
@@ -140,7 +140,7 @@ pub fn sample(
 }
 
 /// `nuts` on a density that has no approximation, from Stan's own starting points.
-pub fn sample_unaided(density: &dyn Density, request: &Request, bar: &ProgressBar) -> Result<Run> {
+pub fn sample_unaided(density: &dyn Density, request: &Request, bar: &Bar) -> Result<Run> {
     let start =
         |rng: &mut ChaCha8Rng| (0..density.dim()).map(|_| rng.random_range(-2.0..2.0)).collect();
     nuts::run(density, &start, request, bar)

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
 use nuts_rs::{
     Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, KineticEnergyKind,
     LogpError, Settings,
@@ -15,6 +14,7 @@ use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::{Chain, Density, Health, Request, Run, random_stream};
+use crate::progress::Bar;
 
 /// A chain starts at the densest of this many proposals, and so never far up a steep wall.
 const STARTING_POINTS: usize = 4;
@@ -73,7 +73,7 @@ fn run_chain(
     start: &Start,
     request: &Request,
     index: usize,
-    bar: &ProgressBar,
+    bar: &Bar,
 ) -> Result<(Chain, usize)> {
     let mut rng = random_stream(request.seed, index + 1);
     let starts: Vec<Vec<f64>> = (0..STARTING_POINTS).map(|_| start(&mut rng)).collect();
@@ -120,10 +120,9 @@ pub(super) fn run(
     density: &dyn Density,
     start: &Start,
     request: &Request,
-    bar: &ProgressBar,
+    bar: &Bar,
 ) -> Result<Run> {
-    bar.reset();
-    bar.set_length((request.chains * (request.warmup + request.draws)) as u64);
+    bar.restart((request.chains * (request.warmup + request.draws)) as u64);
     let runs = (0..request.chains)
         .into_par_iter()
         .map(|index| run_chain(density, start, request, index, bar));

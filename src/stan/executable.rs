@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::compile::cause_in;
 use crate::interrupt::{Scratch, Tethered};
 use crate::posterior::{Draws, chain_file_names};
+use crate::progress::Bar;
 use crate::sample::{Health, Request, Sampled};
 
 /// Iterations between two of CmdStan's progress lines.
@@ -31,9 +31,8 @@ impl Executable {
     }
 
     /// Stan's own NUTS, with one process for each chain.
-    pub fn sample(&self, request: &Request, bar: &ProgressBar) -> Result<Sampled> {
-        bar.reset();
-        bar.set_length((request.chains * (request.warmup + request.draws)) as u64);
+    pub fn sample(&self, request: &Request, bar: &Bar) -> Result<Sampled> {
+        bar.restart((request.chains * (request.warmup + request.draws)) as u64);
         let &Request { draws, warmup, target_acceptance, seed, .. } = request;
         let chain = |chain: usize| {
             let (id, [csv_name, _]) = (chain + 1, chain_file_names(chain));
@@ -64,12 +63,12 @@ impl Executable {
             self.scratch.path().join("points.json"),
             serde_json::json!({ "params_r": points }).to_string(),
         )?;
-        self.run("method=log_prob unconstrained_params=points.json jacobian=true output file=gradients.csv sig_figs=18", &ProgressBar::hidden())?;
+        self.run("method=log_prob unconstrained_params=points.json jacobian=true output file=gradients.csv sig_figs=18", &Bar::hidden())?;
         let table = Draws::read_stan_csv(&[self.scratch.path().join("gradients.csv")])?;
         Ok(table.rows(0).map(|row| (row[0], row[1..].to_vec())).collect())
     }
 
-    fn run(&self, arguments: &str, bar: &ProgressBar) -> Result<()> {
+    fn run(&self, arguments: &str, bar: &Bar) -> Result<()> {
         let messages = tempfile::NamedTempFile::new_in(self.scratch.path())?;
         let mut command = Command::new(&self.path);
         command

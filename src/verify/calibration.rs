@@ -4,7 +4,6 @@
 //! value among independent posterior draws is uniform, exactly when the sampler is right.
 
 use anyhow::Result;
-use indicatif::{ParallelProgressIterator, ProgressBar};
 use rand::RngExt;
 use rayon::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
@@ -14,6 +13,7 @@ use super::toy_rows;
 use crate::config::{Effects, Family, ModelConfig, Pooling, Priors};
 use crate::design::{Design, Module};
 use crate::fit::Model;
+use crate::progress::Bar;
 use crate::rows::TeamRows;
 use crate::sample::{Request, Sampled, random_stream};
 
@@ -73,7 +73,7 @@ pub fn calibrate(
     replications: usize,
     request: &Request,
     sampler: &(dyn Fn(&Model, &Request) -> Result<Sampled> + Sync),
-    bar: ProgressBar,
+    bar: Bar,
 ) -> Result<Calibration> {
     let quantities = design.quantities();
     let ranks = |replication: usize| -> Result<Vec<usize>> {
@@ -94,8 +94,11 @@ pub fn calibrate(
         };
         quantities.iter().map(rank).collect()
     };
-    let all_ranks: Vec<Vec<usize>> =
-        (0..replications).into_par_iter().progress_with(bar).map(ranks).collect::<Result<_>>()?;
+    let all_ranks: Vec<Vec<usize>> = (0..replications)
+        .into_par_iter()
+        .map(ranks)
+        .inspect(|_| bar.inc(1))
+        .collect::<Result<_>>()?;
     let mut histograms: Vec<_> =
         quantities.iter().map(|quantity| (quantity.label(), [0; BINS])).collect();
     let is_covered = |rank: usize| (1..RANKED_DRAWS).contains(&rank);

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
@@ -11,6 +10,7 @@ use super::{Disagreement, Probe};
 use crate::config::SamplerConfig;
 use crate::fit::Model;
 use crate::native::NativeModel;
+use crate::progress::Bar;
 use crate::sample::{Approximation, Density, Request, random_stream, sample};
 use crate::stan::Compiler;
 
@@ -58,7 +58,7 @@ pub fn check(
     sampler: &SamplerConfig,
 ) -> Result<Check> {
     let request = Request { chains: 1, draws: 25 * POINTS_PER_REGION, ..Request::first(sampler) };
-    let draws = sample(&model.native, &model.native, &request, &ProgressBar::hidden())?
+    let draws = sample(&model.native, &model.native, &request, &Bar::hidden())?
         .constrain(&model.native)?
         .draws;
     let mut rng = random_stream(request.seed, 0);

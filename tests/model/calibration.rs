@@ -16,7 +16,7 @@ fn calibration(
         warmup: 200,
         ..request(method, if method == Method::Blocks { 1000 } else { 200 })
     };
-    let bar = indicatif::ProgressBar::hidden();
+    let bar = passflow::progress::Bar::hidden();
     calibrate(
         &calibration_design(100).unwrap(),
         200,
@@ -42,7 +42,7 @@ fn a_league_with_four_modules_is_recovered_with_nominal_coverage() {
     const LEAGUES: usize = 150;
     let request = Request { chains: 1, warmup: 150, ..request(Method::Nuts, 120) };
     let sampler = |model: &Model, request: &Request| Ok(sample_on(&model.native, model, request));
-    let (design, bar) = (calibration_league(3, 200).unwrap(), indicatif::ProgressBar::hidden());
+    let (design, bar) = (calibration_league(3, 200).unwrap(), passflow::progress::Bar::hidden());
     let calibration = calibrate(&design, LEAGUES, &request, &sampler, bar).unwrap();
     assert!(calibration.is_uniform(), "{:?}", calibration.worst());
     // Three standard errors, for the three quantities of the smallest group.

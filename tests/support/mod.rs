@@ -5,10 +5,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use indicatif::ProgressBar;
 use passflow::config::{Config, Method};
 use passflow::design::{Design, Parameters, Response};
 use passflow::fit::Model;
+use passflow::progress::Bar;
 use passflow::rows::TeamRows;
 use passflow::sample::{Density, Request, Sampled, random_stream, sample};
 use passflow::verify::toy_rows;
@@ -60,7 +60,7 @@ pub fn request(method: Method, draws: usize) -> Request {
 
 /// One run on `density`, with the proposals and columns of `model`.
 pub fn sample_on(density: &dyn Density, model: &Model, request: &Request) -> Sampled {
-    sample(density, &model.native, request, &ProgressBar::hidden())
+    sample(density, &model.native, request, &Bar::hidden())
         .unwrap()
         .constrain(&model.native)
         .unwrap()
