@@ -19,9 +19,11 @@ pub mod compare;
 pub mod config;
 pub mod design;
 pub mod diagnose;
-pub mod fit;
+pub mod figures;
 pub mod interrupt;
+pub mod jobs;
 mod lanes;
+pub mod model;
 pub mod native;
 pub mod output;
 pub mod posterior;
@@ -30,10 +32,20 @@ pub mod progress;
 pub mod progression;
 pub mod report;
 pub mod rows;
+pub mod runs;
 pub mod sample;
+pub mod settings;
 pub mod stan;
 pub mod study;
 pub mod verify;
 
 pub use passflow_events as events;
 pub use passflow_events::lookup;
+
+/// All that fitting takes, from a [`model`] in memory to [`jobs`] that save [`runs`].
+pub mod fit {
+    pub use crate::figures::*;
+    pub use crate::jobs::*;
+    pub use crate::model::*;
+    pub use crate::runs::*;
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use passflow::fit::StoredRun;
 use passflow::output::OutputFolder;
-use passflow::predict::{self, Given, Scenario};
+use passflow::predict::{Given, Scenario};
 use passflow::progress::Progress;
 use passflow::report;
 
@@ -73,7 +73,7 @@ impl Predict {
         scenario.what_if.remove.extend_from_slice(self.remove.as_chunks().0);
         let run = StoredRun::open(&self.run)?;
         let out = OutputFolder::open(&self.out)?;
-        let prediction = predict::predict(&run, &scenario, self.seed, progress)?;
+        let prediction = passflow::runs::predict(&run, &scenario, self.seed, progress)?;
         report::save_prediction(&prediction, &out)?;
         out.commit()?;
         print(&report::prediction_text(&prediction))?;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Criterion, Ranking, Scores, held_out, psis_loo};
 use crate::config::{Config, Count};
 use crate::design::{Design, Module, ModuleDesign, Response};
-use crate::fit::Model;
+use crate::model::Model;
 use crate::progress::Progress;
 use crate::rows::Dataset;
 

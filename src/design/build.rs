@@ -5,9 +5,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::coding::Reader;
 use super::formula::Formula;
 use super::{
-    Design, Module, ModuleDesign, Origin, Outing, Response, Situation, Term, Unit, covariates, gaps,
+    Design, Effects, Family, ModelConfig, Module, ModuleDesign, Normal, Origin, Outing, Pooling,
+    Priors, Response, Situation, Term, Unit, covariates, gaps,
 };
-use crate::config::{Effects, Family, ModelConfig, Normal, Pooling, Priors};
 use crate::lookup::{fold, help_for_unknown};
 use crate::rows::{LEAGUE, TeamRows};
 

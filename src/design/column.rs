@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ModuleDesign;
-use crate::config::Normal;
+use super::{ModuleDesign, Normal};
 
 #[derive(Clone, Debug)]
 pub struct Column {

@@ -3,8 +3,7 @@
 use anyhow::{Context, Result};
 use statrs::function::beta::ln_beta;
 
-use super::{Design, Frozen, Parameters, Response, Situation};
-use crate::config::{Effects, Family, Normal, Pooling};
+use super::{Design, Effects, Family, Frozen, Normal, Parameters, Pooling, Response, Situation};
 use crate::lanes::{exp_of_negatives, subtract_largest};
 
 /// A module's covariates and unit in a situation that need not be among its rows.

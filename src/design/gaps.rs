@@ -4,8 +4,7 @@ use anyhow::{Result, bail};
 
 use super::coding::Reader;
 use super::covariates::{GAME_STATE, SCORE_UNKNOWN};
-use super::{Module, Situation, Term};
-use crate::config::Missing;
+use super::{Missing, Module, Situation, Term};
 
 /// A match whose score is in doubt counts as level throughout. So that it says nothing about the
 /// game state, and still informs the rest, each term with the game state gets a twin that has

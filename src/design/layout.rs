@@ -3,8 +3,7 @@
 use anyhow::{Context, Result};
 use faer::{Mat, Side};
 
-use super::Design;
-use crate::config::Family;
+use super::{Design, Family};
 use crate::posterior::Draws;
 
 /// One value of every parameter, on its natural scale.

@@ -9,6 +9,8 @@ mod formula;
 mod gaps;
 mod identify;
 mod layout;
+mod priors;
+mod settings;
 mod simulate;
 mod situation;
 mod subset;
@@ -21,10 +23,10 @@ pub use column::{Column, Values};
 pub use covariates::{CATALOGUE, Covariate, SCORE_UNKNOWN, Scope};
 pub use evaluate::Row;
 pub use layout::{Parameters, Quantity};
+pub use priors::{Normal, Priors, Scale};
+pub use settings::{Effects, Family, Missing, ModelConfig, ModuleConfig, Pooling};
 pub use situation::{Action, Situation, Value};
 pub use term::Term;
-
-use crate::config::{Effects, Family, Pooling, Priors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -21,7 +21,7 @@ pub use predictive::{Cell, PredictiveCheck, Statistic};
 
 use crate::config::{Config, Engine};
 use crate::design::{Module, Quantity};
-use crate::fit::{Fit, Model};
+use crate::model::{Fit, Model};
 use crate::posterior::Interval;
 use crate::progress::Progress;
 use crate::sample::random_stream;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::design::Quantity;
-use crate::fit::{Fit, Model};
+use crate::model::{Fit, Model};
 use crate::posterior::{PowerWeights, power_sensitivities};
 
 /// The threshold that the method's authors advise.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use crate::config::{Config, Generated};
 use crate::design::{Module, ModuleDesign};
-use crate::fit::Model;
+use crate::model::Model;
 use crate::posterior::Draws;
 use crate::progress::Progress;
 use crate::sample::Constrain;

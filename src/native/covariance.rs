@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use faer::Mat;
 
-use crate::config::Priors;
+use crate::design::Priors;
 
 /// The SDs and correlation of `size` effects.
 pub struct Covariance {

@@ -13,8 +13,7 @@ use faer::{
 
 use super::standardisation::{EffectEvidence, Standardisation};
 use super::tables::Tables;
-use crate::config::{Normal, Pooling};
-use crate::design::Design;
+use crate::design::{Design, Normal, Pooling};
 
 const MAX_NEWTON_STEPS: usize = 200;
 /// The search stops within about √(this) posterior SDs of the mode.

@@ -20,8 +20,7 @@ use rayon::prelude::*;
 
 pub use standardisation::{EffectEvidence, Standardisation};
 
-use crate::config::Normal;
-use crate::design::{Design, Module};
+use crate::design::{Design, Module, Normal};
 use crate::sample::{Approximation, Density};
 use covariance::{Covariance, CovariancePrior};
 use effects::Conditional;

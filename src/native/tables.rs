@@ -10,8 +10,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::weibull::Weibull;
-use crate::config::Family;
-use crate::design::{Column, ModuleDesign, Response, Values};
+use crate::design::{Column, Family, ModuleDesign, Response, Values};
 
 /// Levels in one chunk: few enough for their table to stay in the processor's cache.
 const MAX_LEVELS: usize = 4096;

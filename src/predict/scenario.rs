@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::config::read_toml;
 use crate::design::Value;
 use crate::events::Position;
+use crate::settings::read_toml;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -12,12 +12,12 @@
 //! ```
 
 mod chain;
-mod config;
 mod ledger;
 mod listing;
 mod matrices;
 mod possessions;
 mod ratings;
+mod settings;
 mod solve;
 mod squads;
 mod states;
@@ -28,23 +28,23 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 pub use chain::{Chain, History, Node, Sample, Step, Tally};
-pub use config::{Memory, ProgressionConfig};
 pub use ledger::{Account, Appearance, Measure, Split};
 pub use listing::Listing;
 pub use matrices::Matrices;
 pub use possessions::{Action, Play, Possession, possessions};
 pub use ratings::Rating;
+pub use settings::{Memory, ProgressionConfig};
 pub use solve::{HISTORY_SHRINKAGE, PRIOR_POSSESSIONS, Values};
 pub use squads::{ELEVENS, GROUPS, Role, best_eleven, ranked, top_five};
 pub use states::{Guess, States};
 pub use stored::CHAIN_FILE;
 pub use zones::{Grid, Zone, Zones};
 
-use crate::config::Config;
 use crate::events::{self, Match, Omission, Omitted, Provider, Season};
 use crate::lookup::team_named;
 use crate::posterior::Interval;
 use crate::progress::Progress;
+use crate::rows::DataConfig;
 use crate::rows::{mixed_providers, wrong_score};
 
 /// Ten matches. With less data, the default is a third of the most that anyone played.
@@ -114,26 +114,32 @@ impl Plan {
 
 impl Progression {
     /// Reads the data, fits a chain to all of it unless a saved one is named, and rates it.
-    pub fn of(config: &Config, progress: &Progress) -> Result<Self> {
-        let plan = Plan::new(&config.progression)?;
-        let season = events::read_unhashed(&config.data, progress)?;
+    pub fn read(
+        data: &DataConfig,
+        config: &ProgressionConfig,
+        seed: u32,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let plan = Plan::new(config)?;
+        let season = events::read_unhashed(data, progress)?;
         let Season { matches, omissions, .. } = season;
-        let shown = teams_named(&config.data.teams, &matches)?;
+        let shown = teams_named(&data.teams, &matches)?;
         let _spinner = progress.spinner("rating");
         let possessions: Vec<Vec<Possession>> = matches.par_iter().map(possessions).collect();
         ensure!(
             possessions.iter().any(|of_match| !of_match.is_empty()),
             "the data has no passes, carries or shots\nhelp: `passflow inspect` shows what was read"
         );
-        let chain = chain_for(plan, &config.progression, &matches, &possessions)?;
+        let chain = chain_for(plan, config, &matches, &possessions)?;
         warn_of_misfits(&chain, &matches, progress);
 
-        let (draws, seed) = (config.progression.draws.get(), config.sampler.seed.get() as u32);
+        let draws = config.draws.get();
         let values = chain.solve(draws, seed)?;
         let simple = (chain.memory != Memory::Simple).then(|| chain.simple().solve(draws, seed));
         let [players, teams] = ledger::accounts(&matches, &possessions, &chain, &values);
         let most_minutes = players.iter().map(Account::minutes).fold(0.0, f64::max);
-        let min_minutes = (config.progression.min_minutes)
+        let min_minutes = config
+            .min_minutes
             .map_or((most_minutes / 3.0).floor().min(MIN_MINUTES), |minutes| minutes.get() as f64);
         let [players, teams] = [(players, min_minutes), (teams, min_minutes.min(most_minutes))]
             .map(|(accounts, min_minutes)| {

@@ -1,7 +1,7 @@
 //! The outcomes of checks, for the terminal.
 
-use crate::fit::StanCheck;
 use crate::output::text_table;
+use crate::runs::StanCheck;
 use crate::verify::{Check, Crosscheck, STAN_TOLERANCE};
 
 fn verdict(is_sound: bool) -> String {

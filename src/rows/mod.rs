@@ -11,12 +11,12 @@ mod locations;
 mod observations;
 mod positions;
 mod select;
+mod settings;
 mod team;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, DataConfig, Pooling};
 use crate::events::{self, InputFile, Match, Omission, Season};
 use crate::progress::Progress;
 pub use audit::{Audit, PassCounts};
@@ -29,6 +29,7 @@ pub use observations::{
 };
 pub(crate) use select::wrong_score;
 pub use select::{Selection, mixed_providers};
+pub use settings::{DataConfig, MOST_USED, RarePositions, WrongScores};
 
 /// The name of the one fit of all teams.
 pub const LEAGUE: &str = "league";
@@ -83,16 +84,6 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Reads the config's data, and makes the rows that its model needs.
-    pub fn read(config: &Config, progress: &Progress) -> Result<Self> {
-        load(&config.data, config.model.rules(), progress)
-    }
-
-    /// The same for matches that are already read.
-    pub fn of(season: Season, config: &Config, progress: &Progress) -> Result<Self> {
-        Self::select(season, &Selection::new(&config.data)?, config.model.rules(), progress)
-    }
-
     pub(crate) fn select(
         season: Season,
         selection: &Selection,
@@ -112,14 +103,6 @@ impl Dataset {
             .inspect(|sentence| progress.warn(sentence));
         inputs.extend(selection.input());
         Ok(Self { teams, matches, inputs, omissions })
-    }
-
-    /// The name of each fit that the config asks for, and its teams.
-    pub fn fits(&self, config: &Config) -> Vec<(&str, &[TeamRows])> {
-        match config.model.pooling {
-            Pooling::League => vec![(LEAGUE, &self.teams)],
-            Pooling::Team => self.teams.chunks(1).map(|one| (&*one[0].team, one)).collect(),
-        }
     }
 }
 

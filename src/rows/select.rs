@@ -7,8 +7,7 @@ use rayon::prelude::*;
 
 use super::locations::Locations;
 use super::team::{Outing, team_rows};
-use super::{Graphs, Rules, TeamRows};
-use crate::config::{DataConfig, MOST_USED, RarePositions, WrongScores};
+use super::{DataConfig, Graphs, MOST_USED, RarePositions, Rules, TeamRows, WrongScores};
 use crate::events::{Formation, InputFile, Kind, Match, Omission, Omitted, Provider};
 use crate::lookup::{fold, spelling, team_named};
 use crate::progress::Progress;

@@ -5,10 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use super::circumstances::Circumstances;
 use super::failures::{self, Failure};
 use super::{
-    Changes, Graphs, Lineup, MAX_ON_PITCH, MatchFacts, PairCounts, Pass, PassCounts, Rules,
-    Selection, Spell, TeamRows, Turnover, clock,
+    Changes, Graphs, Lineup, MAX_ON_PITCH, MatchFacts, PairCounts, Pass, PassCounts, RarePositions,
+    Rules, Selection, Spell, TeamRows, Turnover, clock,
 };
-use crate::config::RarePositions;
 use crate::events::{Formation, Kind, Match, Player, PlayerIndex, Point, Position, Side, Stint};
 use crate::lookup::fold;
 

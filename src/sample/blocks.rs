@@ -14,9 +14,9 @@ use rayon::prelude::*;
 
 use super::proposal::{Candidate, Proposal};
 use super::{Chain, Density, Health, Request, Run, random_stream};
-use crate::config::Method;
 use crate::posterior::{pareto_k_limit, pareto_shape};
 use crate::progress::Bar;
+use crate::settings::Method;
 
 const BATCH: usize = 32;
 /// The chain starts at a proposal, and has all but surely forgotten it after this many moves.

@@ -14,9 +14,9 @@ use serde::Serialize;
 
 pub use proposal::Proposal;
 
-use crate::config::Method;
 use crate::posterior::Draws;
 use crate::progress::Bar;
+use crate::settings::Method;
 
 /// A log density on unconstrained parameters. It is −∞ wherever it cannot be computed.
 pub trait Density: Sync {

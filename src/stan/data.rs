@@ -4,8 +4,8 @@ use anyhow::Result;
 use faer::Mat;
 use serde::Serialize;
 
-use crate::config::{Generated, Pooling};
-use crate::design::{Design, ModuleDesign, Response};
+use super::Generated;
+use crate::design::{Design, ModuleDesign, Pooling, Response};
 use crate::native::{NativeModel, Standardisation};
 
 /// A JSON object that is written as it is built, one variable to a line.

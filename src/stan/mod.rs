@@ -9,6 +9,7 @@ mod library;
 mod locate;
 mod make;
 mod program;
+mod settings;
 
 pub use compile::{Compiler, Flags};
 pub use data::data_json;
@@ -18,3 +19,4 @@ pub use install::install;
 pub use library::Library;
 pub use locate::{CmdStan, HOW_TO_GET_CMDSTAN, cache_folder};
 pub use program::{program, program_from};
+pub use settings::{Generated, StanConfig};

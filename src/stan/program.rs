@@ -5,8 +5,7 @@ use anyhow::Result;
 use serde::Serialize;
 use tera::{Context, Tera};
 
-use crate::config::{Family, Pooling};
-use crate::design::{Design, Module, ModuleDesign, Response};
+use crate::design::{Design, Family, Module, ModuleDesign, Pooling, Response};
 
 const TEMPLATE: &str = include_str!("../../templates/stan/process.stan.tera");
 const PATTERN_FUNCTIONS: &str = include_str!("../../stan/functions/patterns.stan");

@@ -7,7 +7,7 @@ use statrs::statistics::Statistics;
 use super::sensitivity::with_later_seed;
 use super::{SeasonSize, Simulation, Truth, Value};
 use crate::config::{Config, Engine};
-use crate::fit::Model;
+use crate::model::Model;
 use crate::posterior::{Estimate, Interval, Summary};
 use crate::progress::Progress;
 

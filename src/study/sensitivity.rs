@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use crate::config::{Config, Count, Priors, Scale};
 use crate::design::Quantity;
 use crate::diagnose::Diagnosis;
-use crate::fit::Model;
+use crate::model::Model;
 use crate::posterior::{Estimate, Summary};
 use crate::progress::Progress;
 use crate::rows::TeamRows;

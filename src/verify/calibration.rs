@@ -12,7 +12,7 @@ use statrs::statistics::Statistics;
 use super::toy_rows;
 use crate::config::{Effects, Family, ModelConfig, Pooling, Priors};
 use crate::design::{Design, Module};
-use crate::fit::Model;
+use crate::model::Model;
 use crate::progress::Bar;
 use crate::rows::TeamRows;
 use crate::sample::{Request, Sampled, random_stream};

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{Disagreement, Probe};
 use crate::config::SamplerConfig;
-use crate::fit::Model;
+use crate::model::Model;
 use crate::native::NativeModel;
 use crate::progress::Bar;
 use crate::sample::{Approximation, Density, Request, random_stream, sample};

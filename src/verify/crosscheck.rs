@@ -7,7 +7,7 @@ use statrs::statistics::Statistics;
 
 use crate::config::{Config, Count, Engine, Method};
 use crate::design::Quantity;
-use crate::fit::Model;
+use crate::model::Model;
 use crate::posterior::{Draws, effective_size, quantile, split_chains};
 use crate::progress::Progress;
 

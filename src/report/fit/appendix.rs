@@ -4,15 +4,15 @@ use super::skipped;
 use super::text::sampler_line;
 use super::words::listed;
 use crate::config::{Config, Family};
-use crate::fit::{FitJob, FitRecord, SavedFit, StanCheck};
 use crate::output::{Cell, Table};
 use crate::posterior::{MAX_RHAT, MIN_ESS, Summary};
 use crate::report::html::Page;
 use crate::report::svg::Plot;
 use crate::report::{decimals, stan_check_text};
 use crate::rows::PassCounts;
+use crate::runs::{FitRecord, SavedFit, SavedRun, StanCheck};
 
-pub fn sections(page: &mut Page, fit: &SavedFit, job: &FitJob) {
+pub fn sections(page: &mut Page, fit: &SavedFit, run: &SavedRun) {
     let record = &fit.record;
     page.heading("Sampling");
     page.paragraph(format!(
@@ -40,7 +40,7 @@ pub fn sections(page: &mut Page, fit: &SavedFit, job: &FitJob) {
 
     page.heading("Data");
     audit(page, record);
-    skipped::tables(page, job, std::slice::from_ref(fit));
+    skipped::tables(page, run, std::slice::from_ref(fit));
 
     page.heading("Stan");
     page.paragraph(match &record.stan_check {
@@ -48,7 +48,7 @@ pub fn sections(page: &mut Page, fit: &SavedFit, job: &FitJob) {
         check => stan_check_text(&record.fit, check).unwrap_or_default(),
     });
     page.details("The model", |page| {
-        page.table("", &model(&job.config));
+        page.table("", &model(&run.config));
     });
     page.details("The Stan program", |page| {
         page.code(&fit.program);

@@ -4,7 +4,7 @@ use super::findings::ranked;
 use super::words::{CUT_OUT, Words, capital, label, ratio};
 use crate::design::Module;
 use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M};
-use crate::fit::{Judged, Network, Slope, Slot, Tally, TeamFigures, UnitFigures, ZONE_GRID};
+use crate::figures::{Judged, Network, Slope, Slot, Tally, TeamFigures, UnitFigures, ZONE_GRID};
 use crate::output::Cell;
 use crate::report::html::Page;
 use crate::report::svg::{Axis, Forest, Node, Pitch, Zone};

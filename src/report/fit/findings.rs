@@ -3,8 +3,9 @@
 use super::has_one_provider;
 use super::words::{CUT_OUT, Comparison, ODDS, TIME, Words, capital, change, ratio};
 use crate::design::Module;
-use crate::fit::{Figures, Judged, SavedFit, Slope, Tally, TeamFigures, TimeOnBall, UnitFigures};
+use crate::figures::{Figures, Judged, Slope, Tally, TeamFigures, TimeOnBall, UnitFigures};
 use crate::output::Cell;
+use crate::runs::SavedFit;
 
 /// The strongest of a module's slopes are worded. Its chart has the rest.
 const SLOPES_PER_MODULE: usize = 3;

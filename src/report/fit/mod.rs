@@ -16,8 +16,9 @@ pub use tables::effects_csv;
 pub use text::run_text;
 
 use super::html::Page;
-use crate::fit::{FitJob, SavedFit, Slope, StanCheck, TeamFigures};
+use crate::figures::{Slope, TeamFigures};
 use crate::output::Cell;
+use crate::runs::{SavedFit, SavedRun, StanCheck};
 use words::{Words, capital, matches, when};
 
 const HOW_TO_READ: &str = "Brackets hold 95% intervals, widened where matches differ more than the \
@@ -25,12 +26,12 @@ const HOW_TO_READ: &str = "Brackets hold 95% intervals, widened where matches di
     terms equal. It describes these matches, and does not show a cause.";
 
 /// The report of one team or league.
-pub fn fit_page(fit: &SavedFit, job: &FitJob) -> Page {
-    let (words, figures) = (Words::new(&job.config), &fit.figures);
+pub fn fit_page(fit: &SavedFit, run: &SavedRun) -> Page {
+    let (words, figures) = (Words::new(&run.config), &fit.figures);
     let name = if let [team] = &figures.teams[..] { &team.team } else { "The league" };
     let mut page = Page::new(format!("{name} on the ball"), subtitle(fit, words));
     page.heading("Findings");
-    skipped::warnings(&mut page, job, std::slice::from_ref(fit));
+    skipped::warnings(&mut page, run, std::slice::from_ref(fit));
     findings_section(&mut page, fit, words);
     moved::section(&mut page, std::slice::from_ref(fit));
     match &figures.teams[..] {
@@ -51,7 +52,7 @@ pub fn fit_page(fit: &SavedFit, job: &FitJob) -> Page {
     if let Some(diagnosis) = &figures.diagnosis {
         super::diagnosis_section(&mut page, diagnosis);
     }
-    appendix::sections(&mut page, fit, job);
+    appendix::sections(&mut page, fit, run);
     page
 }
 

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::words::{listed, matches};
-use crate::fit::{MovedTerm, Movement, SavedFit};
 use crate::output::{Cell, Table};
 use crate::report::decimals;
 use crate::report::html::Page;
+use crate::runs::{MovedTerm, Movement, SavedFit};
 
 /// The largest shifts that are shown, in all. Each fit gets at least two.
 const SHOWN: usize = 10;

@@ -5,9 +5,10 @@ use super::findings::{size_of, time_between};
 use super::words::{Words, capital, label, listed, ratio};
 use super::{HOW_TO_READ, dates, inferred_note, moved, skipped, unsoundness};
 use crate::design::Module;
-use crate::fit::{FitJob, SavedFit, Slope, StanCheck, TeamRecord};
+use crate::figures::Slope;
 use crate::output::{Cell, Table};
 use crate::report::html::Page;
+use crate::runs::{SavedFit, SavedRun, StanCheck, TeamRecord};
 
 /// One team in forty is clear in a given direction by chance, so a pattern needs this share.
 const MIN_SHARE_OF_TEAMS: f64 = 0.2;
@@ -15,22 +16,22 @@ const MIN_SHARE_OF_TEAMS: f64 = 0.2;
 /// One term, for each team that informs it.
 type ByTeam<'a> = Vec<(&'a str, &'a Slope)>;
 
-pub fn overview_page(job: &FitJob) -> Page {
-    let words = Words::new(&job.config);
-    let passes: usize = job.fits.iter().map(|fit| fit.figures.teams[0].passes.passes).sum();
+pub fn overview_page(run: &SavedRun) -> Page {
+    let words = Words::new(&run.config);
+    let passes: usize = run.fits.iter().map(|fit| fit.figures.teams[0].passes.passes).sum();
     let mut page = Page::new(
-        format!("{} teams on the ball", job.fits.len() + job.failed.len()),
+        format!("{} teams on the ball", run.fits.len() + run.failed.len()),
         format!(
             "{} {}{}, with a fit for each team, on the {}",
             Cell::from(passes),
             words.actions(),
-            dates(&job.fits),
+            dates(&run.fits),
             words.clock()
         ),
     );
     // Teams are set against each other only within one provider's definitions.
     let provider = |fit: &SavedFit| fit.figures.teams[0].provider;
-    let mut sound: Vec<&SavedFit> = job.fits.iter().filter(|fit| fit.record.is_sound()).collect();
+    let mut sound: Vec<&SavedFit> = run.fits.iter().filter(|fit| fit.record.is_sound()).collect();
     sound.sort_by_key(|fit| provider(fit));
     let groups: Vec<&[&SavedFit]> = sound.chunk_by(|a, b| provider(a) == provider(b)).collect();
     let name_group = |page: &mut Page, fits: &[&SavedFit]| {
@@ -40,15 +41,15 @@ pub fn overview_page(job: &FitJob) -> Page {
     };
 
     page.heading("Findings");
-    skipped::warnings(&mut page, job, &job.fits);
-    for failure in &job.failed {
+    skipped::warnings(&mut page, run, &run.fits);
+    for failure in &run.failed {
         page.warning(format!(
             "{} could not be fitted: {}.",
             failure.fit,
             failure.reason.replace("\nhelp: ", ". To mend it, ")
         ));
     }
-    for (fit, reason) in job.fits.iter().filter_map(|fit| Some((fit, unsoundness(fit)?))) {
+    for (fit, reason) in run.fits.iter().filter_map(|fit| Some((fit, unsoundness(fit)?))) {
         page.warning(format!(
             "{} is left out of the findings and charts: {reason}",
             fit.record.fit
@@ -62,19 +63,19 @@ pub fn overview_page(job: &FitJob) -> Page {
         by_term(fits).iter().for_each(|term| pattern(&mut page, term, words));
     }
     page.note(format!("{HOW_TO_READ} Even so, about one team in twenty will stand out by chance."));
-    inferred_note(&mut page, &job.fits);
-    moved::section(&mut page, &job.fits);
+    inferred_note(&mut page, &run.fits);
+    moved::section(&mut page, &run.fits);
 
     page.heading("Teams");
-    page.table("Each team, with a link to its own report", &teams_table(&job.fits, words));
+    page.table("Each team, with a link to its own report", &teams_table(&run.fits, words));
     page.note(LINES);
     for fits in &groups {
         name_group(&mut page, fits);
         charts(&mut page, fits, words);
     }
-    if !job.skipped.is_empty() || !job.stale.is_empty() {
+    if !run.skipped.is_empty() || !run.stale.is_empty() {
         page.heading("Not used");
-        skipped::tables(&mut page, job, &job.fits);
+        skipped::tables(&mut page, run, &run.fits);
     }
     page
 }

@@ -2,17 +2,17 @@
 
 use super::words::{capital, listed};
 use crate::events::{Omission, Omitted};
-use crate::fit::{FitJob, SavedFit};
 use crate::output::Table;
 use crate::report::html::Page;
 use crate::rows::mixed_providers;
+use crate::runs::{SavedFit, SavedRun};
 
 /// Of each kind. `run.json` has them all.
 const SHOWN: usize = 100;
 
 /// What a reader must know before the findings of `fits`.
-pub fn warnings(page: &mut Page, job: &FitJob, fits: &[SavedFit]) {
-    if let Some(line) = Omitted::BadFile.line(&job.skipped) {
+pub fn warnings(page: &mut Page, run: &SavedRun, fits: &[SavedFit]) {
+    if let Some(line) = Omitted::BadFile.line(&run.skipped) {
         page.warning(format!("The results lack {line}."));
     }
     let teams = fits.iter().flat_map(|fit| &fit.record.teams);
@@ -22,11 +22,11 @@ pub fn warnings(page: &mut Page, job: &FitJob, fits: &[SavedFit]) {
 }
 
 /// The omissions that may concern `fits`, kind by kind.
-pub fn tables(page: &mut Page, job: &FitJob, fits: &[SavedFit]) {
+pub fn tables(page: &mut Page, run: &SavedRun, fits: &[SavedFit]) {
     let is_shown =
         |name: &str| fits.iter().flat_map(|fit| &fit.record.teams).any(|one| one.team == name);
     let skipped: Vec<&Omission> =
-        job.skipped.iter().filter(|one| one.may_concern(is_shown)).collect();
+        run.skipped.iter().filter(|one| one.may_concern(is_shown)).collect();
     for alike in skipped.chunk_by(|a, b| a.kind == b.kind) {
         let mut table = Table::new(["Which", "Detail"]);
         for Omission { name, reason, .. } in alike.iter().take(SHOWN) {
@@ -39,7 +39,7 @@ pub fn tables(page: &mut Page, job: &FitJob, fits: &[SavedFit]) {
             }
         });
     }
-    if !job.stale.is_empty() {
-        page.note(format!("Stale results of earlier runs remain in: {}.", listed(&job.stale)));
+    if !run.stale.is_empty() {
+        page.note(format!("Stale results of earlier runs remain in: {}.", listed(&run.stale)));
     }
 }

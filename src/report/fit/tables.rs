@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::words::{Words, capital};
 use crate::config::Effects;
-use crate::fit::{Figures, Judged, TeamFigures};
+use crate::figures::{Figures, Judged, TeamFigures};
 use crate::output::{Cell, Table};
 use crate::report::html::Page;
 

@@ -4,19 +4,20 @@ use super::findings::{findings, ranked};
 use super::overview::{formation_of, teams_table};
 use super::words::{Words, matches};
 use crate::design::Module;
-use crate::fit::{FitJob, FitRecord, Judged, SavedFit, TeamFigures};
+use crate::figures::{Judged, TeamFigures};
 use crate::output::{Cell, Table, printable};
 use crate::posterior::Estimate;
 use crate::report::{decimals, diagnosis_text};
+use crate::runs::{FitRecord, SavedFit, SavedRun};
 
 /// Of a league's units, this many at each end.
 const SHOWN_UNITS: usize = 5;
 
-pub fn run_text(job: &FitJob) -> String {
-    let words = Words::new(&job.config);
-    let mut parts: Vec<String> = job.fits.iter().map(|fit| fit_text(fit, words)).collect();
-    if job.fits.iter().map(|fit| fit.figures.teams.len()).sum::<usize>() > 1 {
-        parts.push(teams_table(&job.fits, words).to_text());
+pub fn run_text(run: &SavedRun) -> String {
+    let words = Words::new(&run.config);
+    let mut parts: Vec<String> = run.fits.iter().map(|fit| fit_text(fit, words)).collect();
+    if run.fits.iter().map(|fit| fit.figures.teams.len()).sum::<usize>() > 1 {
+        parts.push(teams_table(&run.fits, words).to_text());
     }
     parts.join("\n\n")
 }

@@ -2,7 +2,7 @@
 
 use crate::config::{Changes, Config, Effects, ModelConfig};
 use crate::design::{Covariate, Module, Term};
-use crate::fit::{Judged, Slope, UnitFigures};
+use crate::figures::{Judged, Slope, UnitFigures};
 use crate::output::Cell;
 use crate::posterior::Interval;
 use crate::rows::Clock;

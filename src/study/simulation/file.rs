@@ -1,19 +1,16 @@
-//! Parameter values from a table in the layout of `summary.csv` or of the published estimates, or
-//! from a stored fit.
+//! Parameter values from a table in the layout of `summary.csv` or of the published estimates.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::truth::{Entry, Truth};
 use crate::config::Config;
 use crate::events::table::Cells;
-use crate::fit::StoredRun;
 use crate::lookup::{fold, help_for_unknown};
 use crate::progress::Progress;
 use crate::rows::Clock;
 
-const MAX_BYTES: u64 = 10 << 20;
 /// The first of these that a row has is its value.
 const VALUE_COLUMNS: [&str; 4] = ["truth", "value", "median", "mean"];
 const UNNAMED: &str = "Simulated";
@@ -30,31 +27,19 @@ pub struct Choice {
     pub clock: Option<Clock>,
 }
 
-impl Truth {
-    /// One for each chosen fit in a CSV file, or in the folder that `fit` wrote.
-    pub fn read(path: &Path, choice: &Choice, progress: &Progress) -> Result<Vec<Self>> {
-        let file = if path.is_dir() { path.join("summary.csv") } else { path.to_owned() };
-        // The record beside a summary has its clock and formations.
-        let record = file.with_file_name("run.json");
-        let is_stored = path.is_dir() || (file.ends_with("summary.csv") && record.is_file());
-        let run = is_stored
-            .then(|| StoredRun::open(if path.is_dir() { path } else { &record }))
-            .transpose()?;
-        let read = || {
-            let size = file.metadata()?.len();
-            ensure!(
-                size <= MAX_BYTES,
-                "it is over 10 MB\nhelp: pass a table of parameters, not of events"
-            );
-            Self::parse(&std::fs::read(&file)?, choice, run.as_ref(), progress)
-        };
-        read().with_context(|| format!("cannot take parameters from {}", file.display()))
-    }
+/// What is known of the run that a table summarises.
+pub(crate) struct Fitted<'a> {
+    pub config: &'a Config,
+    /// By team.
+    pub formations: BTreeMap<&'a str, &'a str>,
+}
 
-    pub(in crate::study) fn parse(
+impl Truth {
+    /// One for each chosen fit in a CSV table.
+    pub(crate) fn parse(
         bytes: &[u8],
         choice: &Choice,
-        run: Option<&StoredRun>,
+        run: Option<&Fitted>,
         progress: &Progress,
     ) -> Result<Vec<Self>> {
         let cells = Cells::from_csv(bytes, &["module", "term"])?.context(
@@ -74,11 +59,11 @@ impl Truth {
 
         let fits = chosen(entries_by_fit(&cells, choice.table)?, &choice.fits)?;
         let formation_of = |team: &str| {
-            let mut teams = run.iter().flat_map(|run| &run.fits).flat_map(|fit| &fit.teams);
-            choice.formation.clone().or_else(|| {
-                let stored = teams.find(|one| one.team == team)?;
-                stored.formation.clone().or(stored.main_formation.clone())
-            })
+            choice
+                .formation
+                .as_deref()
+                .or_else(|| run?.formations.get(team).copied())
+                .map(str::to_owned)
         };
         let truth = |(name, entries): (String, Vec<Entry>)| {
             Self::new(&name, entries, &base, &formation_of, progress)

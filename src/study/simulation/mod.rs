@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use rand::rngs::ChaCha8Rng;
 
 pub use file::Choice;
+pub(crate) use file::Fitted;
 pub use truth::{Truth, Value};
 
 use crate::config::{Config, Pooling};

@@ -30,7 +30,7 @@ pub struct Additions {
 
 impl Additions {
     /// The config of a fit of all the data.
-    pub(super) fn config(&self, run: &StoredRun) -> Config {
+    pub(crate) fn config(&self, run: &StoredRun) -> Config {
         let mut config = run.config.clone();
         let data = &mut config.data;
         data.path.retain(|path| !self.data.contains(path));
@@ -44,7 +44,7 @@ impl Additions {
     }
 
     /// Also gives `config` the present names of its teams.
-    pub(super) fn read(
+    pub(crate) fn read(
         &self,
         run: &StoredRun,
         config: &mut Config,
@@ -142,7 +142,7 @@ impl MovedTerm {
 
 impl Movement {
     /// A fit that `run` lacks has nothing but new matches and terms.
-    pub(super) fn since(
+    pub(crate) fn since(
         run: &StoredRun,
         fit: &str,
         match_ids: &[String],

@@ -2,31 +2,13 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Eleven, Figures, Outlook, Player, Posterior, Scenario, Tie};
+use super::{StoredFit, StoredRun};
 use crate::config::{Changes, Config, Pooling};
 use crate::design::Module;
-use crate::fit::{StoredFit, StoredRun};
 use crate::lookup::{help_for_unknown, only_match};
-use crate::posterior::Interval;
+use crate::predict::{Eleven, Posterior, Prediction, Scenario, Tie};
 use crate::progress::Progress;
 use crate::rows::{Graphs, TeamRows};
-
-pub struct Prediction {
-    pub teams: [String; 2],
-    pub formations: [String; 2],
-    pub scenario: Scenario,
-    pub outlook: Outlook,
-    pub what_if: Option<WhatIfOutlook>,
-}
-
-pub struct WhatIfOutlook {
-    /// Each change, in words.
-    pub changes: Vec<String>,
-    pub players: Vec<Player>,
-    pub figures: Figures<Interval>,
-    /// Less the figures without the changes, draw by draw.
-    pub differences: Figures<Interval>,
-}
 
 pub fn predict(
     run: &StoredRun,
@@ -80,32 +62,6 @@ pub fn predict(
     let [home, away] = [0, 1]
         .map(|side| eleven(side).with_context(|| format!("in the line-up of {}", teams[side])));
     Prediction::new(&Tie::new([home?, away?], scenario)?, scenario, seed)
-}
-
-impl Prediction {
-    pub fn new(tie: &Tie, scenario: &Scenario, seed: u32) -> Result<Self> {
-        let processes = tie.processes()?;
-        let figures: Vec<Figures<f64>> = processes.iter().map(Figures::of).collect();
-        let (changed, changes) = tie.changed(&scenario.what_if)?;
-        let what_if = if changes.is_empty() {
-            None
-        } else {
-            let after: Vec<Figures<f64>> = changed.processes()?.iter().map(Figures::of).collect();
-            Some(WhatIfOutlook {
-                changes,
-                players: Player::all(&changed),
-                figures: Figures::over(&after, None),
-                differences: Figures::over(&after, Some(&figures)),
-            })
-        };
-        Ok(Self {
-            teams: tie.elevens.each_ref().map(|eleven| eleven.team().to_owned()),
-            formations: tie.elevens.each_ref().map(|eleven| eleven.lineup().formation.name.clone()),
-            scenario: scenario.clone(),
-            outlook: Outlook::new(tie, &processes, &figures, seed),
-            what_if,
-        })
-    }
 }
 
 fn ensure_two_team_process(config: &Config) -> Result<()> {

@@ -6,7 +6,7 @@ use super::Judged;
 use crate::config::{ModelConfig, Pooling};
 use crate::design::{Column, Design, Module, SCORE_UNKNOWN, Term};
 use crate::diagnose::Diagnosis;
-use crate::fit::Fit;
+use crate::model::Fit;
 
 /// Enough rows to choose a round step from.
 const SAMPLED_ROWS: usize = 20_000;

@@ -36,7 +36,7 @@ pub struct StoredRun {
     pub path: PathBuf,
     /// Of `run.json` when it was opened.
     #[serde(skip)]
-    pub(super) sha256: String,
+    pub(crate) sha256: String,
 }
 
 #[derive(Deserialize)]
@@ -196,7 +196,7 @@ impl StoredRun {
     }
 
     /// Makes the rows again of each team whose most used formation is no longer the one that was fitted.
-    pub(super) fn pin_formations(&self, dataset: &mut Dataset, config: &Config) -> Result<()> {
+    pub(crate) fn pin_formations(&self, dataset: &mut Dataset, config: &Config) -> Result<()> {
         for StoredTeam { team, formation, .. } in self.fits.iter().flat_map(|fit| &fit.teams) {
             let has_changed =
                 |rows: &&mut TeamRows| rows.team == *team && rows.formation != *formation;

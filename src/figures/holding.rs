@@ -8,7 +8,7 @@ use statrs::function::gamma::ln_gamma;
 use super::Judged;
 use crate::design::{Column, Design, Module, Response};
 use crate::diagnose::Diagnosis;
-use crate::fit::Fit;
+use crate::model::Fit;
 use crate::posterior::Interval;
 
 const FEW_MATCHES: usize = 6;

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::job::folder_names;
-use super::{Model, load_teams};
+use super::{folder_names, load_teams};
 use crate::config::Config;
+use crate::model::Model;
 use crate::output::OutputFolder;
 use crate::progress::Progress;
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Count;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SamplerConfig {
@@ -22,11 +24,11 @@ impl Default for SamplerConfig {
         Self {
             engine: Engine::Native,
             method: Method::Auto,
-            chains: Count(4),
-            draws: Count(1000),
-            max_draws: Count(16_000),
-            warmup: Count(300),
-            seed: Count(1),
+            chains: Count::of(4),
+            draws: Count::of(1000),
+            max_draws: Count::of(16_000),
+            warmup: Count::of(300),
+            seed: Count::of(1),
         }
     }
 }
@@ -64,33 +66,5 @@ impl std::fmt::Display for Engine {
 impl std::fmt::Display for Method {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
-    }
-}
-
-/// A whole number from `MIN` to `MAX`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "i64")]
-pub struct Count<const MIN: usize, const MAX: usize>(usize);
-
-impl<const MIN: usize, const MAX: usize> Count<MIN, MAX> {
-    pub fn new(number: i64) -> anyhow::Result<Self> {
-        match usize::try_from(number) {
-            Ok(count) if (MIN..=MAX).contains(&count) => Ok(Self(count)),
-            _ => anyhow::bail!(
-                "{number} is out of range\nhelp: give a whole number from {MIN} to {MAX}"
-            ),
-        }
-    }
-
-    pub fn get(self) -> usize {
-        self.0
-    }
-}
-
-impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Count<MIN, MAX> {
-    type Error = anyhow::Error;
-
-    fn try_from(number: i64) -> anyhow::Result<Self> {
-        Self::new(number)
     }
 }

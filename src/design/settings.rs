@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use super::Normal;
-use crate::design::{Module, Term};
+use super::{Module, Normal, Term};
 use crate::rows::{Changes, Clock, Rules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use super::{Judged, Tally};
 use crate::config::Effects;
 use crate::design::{Design, Module, Quantity};
 use crate::diagnose::Diagnosis;
-use crate::fit::Fit;
+use crate::model::Fit;
 use crate::posterior::{Draws, Interval};
 use crate::rows::{Holder, TeamRows};
 

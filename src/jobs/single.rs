@@ -6,32 +6,23 @@ use std::time::Instant;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::record::{FitRecord, StanCheck, TeamRecord};
-use super::storage::{STORED, StoredFile, StoredTerm, write_matches, write_terms};
-use super::{Figures, Fit, Model, Movement, StoredRun};
 use crate::config::{Config, Engine};
 use crate::design::ModuleDesign;
 use crate::events::Match;
+use crate::figures::Figures;
+use crate::model::{Fit, Model};
 use crate::output::{OutputFolder, STALE_NOTE};
-use crate::posterior::{ChainHeader, Summary};
+use crate::posterior::ChainHeader;
 use crate::progress::Progress;
 use crate::report;
 use crate::rows::TeamRows;
+use crate::runs::{
+    FitRecord, Movement, STORED, SavedFit, StanCheck, StoredFile, StoredRun, StoredTerm,
+    TeamRecord, write_matches, write_terms,
+};
 use crate::verify::Probe;
 
 const VERIFIED_DRAWS: usize = 8;
-
-/// The results of one team or league. Its draws are on disk.
-pub struct SavedFit {
-    pub record: FitRecord,
-    pub summary: Summary,
-    pub figures: Figures,
-    pub program: String,
-    /// If it updates an earlier run.
-    pub movement: Option<Movement>,
-    /// `None` for the user's own Stan program, which the native density need not match.
-    pub(super) probe: Option<Probe>,
-}
 
 /// A fit that has touched no file yet, so that its failure leaves nothing behind.
 pub(super) struct UnsavedFit<'a> {

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Figures;
 use crate::config::Config;
 use crate::events::{Match, table};
+use crate::figures::Figures;
 use crate::output::{OutputFolder, sha256_hex};
 use crate::posterior::{Estimate, Summary};
 
@@ -25,7 +25,7 @@ pub struct StoredFile {
 
 impl StoredFile {
     /// Stages the file `name` under `folder`, which is empty for the run's own.
-    pub(super) fn write(
+    pub(crate) fn write(
         out: &OutputFolder,
         folder: &str,
         name: String,
@@ -36,7 +36,7 @@ impl StoredFile {
     }
 
     /// Its path, once it is found to be as it was written.
-    pub(super) fn checked_path(&self, folder: &Path) -> Result<PathBuf> {
+    pub(crate) fn checked_path(&self, folder: &Path) -> Result<PathBuf> {
         let path = under(folder, &self.name)?;
         let bytes = std::fs::read(&path).ok();
         ensure!(
@@ -48,11 +48,11 @@ impl StoredFile {
     }
 }
 
-pub(super) const FIT_AGAIN: &str =
+pub(crate) const FIT_AGAIN: &str =
     "help: copy the run's whole folder again, or make it anew with `passflow fit`";
 
 /// A run may come from somebody else, and must not lead to other files than its own.
-pub(super) fn under(folder: &Path, name: &str) -> Result<PathBuf> {
+pub(crate) fn under(folder: &Path, name: &str) -> Result<PathBuf> {
     ensure!(
         Path::new(name).components().all(|part| matches!(part, Component::Normal(_))),
         "the run in {} names `{name}`, which is outside it\n{FIT_AGAIN}",
@@ -62,7 +62,7 @@ pub(super) fn under(folder: &Path, name: &str) -> Result<PathBuf> {
 }
 
 /// Stages matches as flat tables in `folder`/`subfolder`, and drops the files that were there.
-pub(super) fn write_matches(
+pub(crate) fn write_matches(
     matches: &[&Match],
     out: &OutputFolder,
     folder: &str,
@@ -86,7 +86,7 @@ pub struct StoredTerm {
 }
 
 impl StoredTerm {
-    pub(super) fn all(summary: &Summary, figures: &Figures) -> Vec<Self> {
+    pub(crate) fn all(summary: &Summary, figures: &Figures) -> Vec<Self> {
         let effects =
             figures.teams.iter().flat_map(|team| &team.units).flat_map(|unit| &unit.effects);
         let centred: BTreeMap<&str, _> =
@@ -102,7 +102,7 @@ impl StoredTerm {
     }
 }
 
-pub(super) fn write_terms(
+pub(crate) fn write_terms(
     terms: &[StoredTerm],
     out: &OutputFolder,
     folder: &str,
@@ -111,7 +111,7 @@ pub(super) fn write_terms(
 }
 
 /// The config's keys that name a file of the user's, each with the ending of such a file.
-pub(super) fn own_paths(
+pub(crate) fn own_paths(
     config: &mut Config,
 ) -> [(&'static str, &'static str, &mut Option<PathBuf>); 4] {
     [
@@ -124,7 +124,7 @@ pub(super) fn own_paths(
 
 /// Stages copies of those files. They are named by their content, since the folders of an earlier
 /// run's teams may still need earlier ones.
-pub(super) fn write_own_files(
+pub(crate) fn write_own_files(
     config: &Config,
     out: &OutputFolder,
 ) -> Result<BTreeMap<String, StoredFile>> {

@@ -1,22 +1,30 @@
 //! The `fit` and `update` jobs: from a config to a folder of results.
 
+mod render;
+mod single;
+
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::record::{FORMAT_VERSION, Failure, RunRecord, StanCheck};
-use super::single::{SavedFit, UnsavedFit};
-use super::storage::{STORED, StoredFile, write_matches, write_own_files};
-use super::{Additions, StoredRun, ensure_sampler_can_run};
+pub use render::render;
+use single::UnsavedFit;
+
 use crate::config::{Config, Engine};
-use crate::events::{InputFile, Match, Omission};
+use crate::events::{InputFile, Match};
+use crate::model::ensure_sampler_can_run;
 use crate::output::{OutputFolder, file_name_for, mark_stale};
 use crate::progress::{Bar, Progress};
 use crate::report;
 use crate::rows::{Dataset, TeamRows};
+use crate::runs::{
+    Additions, FORMAT_VERSION, Failure, RunRecord, STORED, SavedFit, SavedRun, StanCheck,
+    StoredFile, StoredRun, write_matches, write_own_files,
+};
 use crate::stan::{CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
 use crate::verify::{Probe, STAN_ROUTE};
 
@@ -52,19 +60,20 @@ pub fn folder_names<'a>(fits: impl IntoIterator<Item = &'a str>) -> Vec<String> 
 
 /// A finished and saved run.
 pub struct FitJob {
-    pub config: Config,
-    pub fits: Vec<SavedFit>,
-    /// The teams that could not be fitted.
-    pub failed: Vec<Failure>,
-    /// Files, teams and matches that were not used.
-    pub skipped: Vec<Omission>,
-    /// Folders under `out` that hold earlier results.
-    pub stale: Vec<String>,
+    results: SavedRun,
     out: OutputFolder,
     inputs: Vec<InputFile>,
     own_files: BTreeMap<String, StoredFile>,
     unfitted_matches: Vec<StoredFile>,
     reading_seconds: f64,
+}
+
+impl Deref for FitJob {
+    type Target = SavedRun;
+
+    fn deref(&self) -> &SavedRun {
+        &self.results
+    }
 }
 
 impl FitJob {
@@ -171,11 +180,13 @@ impl FitJob {
             dataset.matches.iter().filter(|game| !plays(game, fitted.iter().copied())).collect();
         let unfitted_matches = write_matches(&unfitted, &out, "", &format!("{STORED}/unfitted"))?;
         let job = Self {
-            config: config.clone(),
-            stale: stale_folders(root, &fits)?,
-            fits,
-            failed,
-            skipped: dataset.omissions,
+            results: SavedRun {
+                config: config.clone(),
+                stale: stale_folders(root, &fits)?,
+                fits,
+                failed,
+                skipped: dataset.omissions,
+            },
             out,
             inputs: dataset.inputs,
             own_files,
@@ -197,11 +208,6 @@ impl FitJob {
         Ok(job)
     }
 
-    /// Whether every team was fitted, and no fit is in doubt.
-    pub fn is_sound(&self) -> bool {
-        self.failed.is_empty() && self.fits.iter().all(|fit| fit.record.is_sound())
-    }
-
     /// Compares each fit's density with Stan's and records the outcome. A missing or failing
     /// toolchain is recorded too, and loses nothing.
     pub fn verify(&mut self, progress: &Progress) -> Result<()> {
@@ -210,7 +216,11 @@ impl FitJob {
                 .warn(&format!("the results are saved, but Stan could not check them: {error:#}"));
             vec![StanCheck::NotRun { reason: format!("{error:#}") }; self.fits.len()]
         });
-        self.fits.iter_mut().zip(checks).for_each(|(fit, check)| fit.record.stan_check = check);
+        self.results
+            .fits
+            .iter_mut()
+            .zip(checks)
+            .for_each(|(fit, check)| fit.record.stan_check = check);
         self.save()
     }
 

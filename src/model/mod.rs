@@ -1,31 +1,11 @@
-//! Fitting: from a design to a posterior, on any engine, and from a config to a folder of results.
+//! A model in memory: from a design to a posterior, on any engine.
 
 mod converge;
-mod figures;
-mod job;
-mod migration;
 mod own_program;
-mod record;
-mod render;
-mod single;
-mod storage;
-mod stored;
-mod update;
 
 use anyhow::{Result, bail};
 
 pub use converge::{Fit, sample_until_converged};
-pub use figures::{
-    Figures, Judged, Network, Slope, Slot, Tally, TeamFigures, TimeOnBall, Trace, UnitFigures,
-    ZONE_GRID,
-};
-pub use job::{FitJob, folder_names, load_teams};
-pub use record::{Failure, FitRecord, StanCheck, TeamRecord};
-pub use render::render;
-pub use single::SavedFit;
-pub use storage::StoredTerm;
-pub use stored::{LoadedFit, StoredFit, StoredRun, StoredTeam};
-pub use update::{Additions, MovedTerm, Movement};
 
 use crate::config::{Config, Engine, Generated, Method};
 use crate::design::{Design, Quantity};
@@ -118,7 +98,7 @@ impl Model {
 }
 
 /// Refuses settings that the engine cannot honour.
-fn ensure_sampler_can_run(config: &Config) -> Result<()> {
+pub(crate) fn ensure_sampler_can_run(config: &Config) -> Result<()> {
     const MAX_TOTAL_DRAWS: usize = 2_000_000;
     let sampler = &config.sampler;
     let total = sampler.chains.get() * sampler.draws.get().max(sampler.max_draws.get());

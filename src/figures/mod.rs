@@ -12,10 +12,10 @@ pub use passing::{Network, Slot, Tally, ZONE_GRID};
 pub use slopes::Slope;
 pub use units::UnitFigures;
 
-use super::{Fit, Model};
 use crate::config::Config;
 use crate::diagnose::Diagnosis;
 use crate::events::Provider;
+use crate::model::{Fit, Model};
 use crate::posterior::Interval;
 use crate::progress::Progress;
 use crate::rows::TeamRows;
