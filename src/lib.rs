@@ -40,7 +40,7 @@ pub mod study;
 pub mod verify;
 
 pub use passflow_events as events;
-pub use passflow_events::lookup;
+pub use passflow_events::{Fault, fault, lookup};
 
 /// All that fitting takes, from a [`model`] in memory to [`jobs`] that save [`runs`].
 pub mod fit {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use passflow::fault;
 use passflow::fit::{Additions, FitJob, StoredRun};
 use passflow::output::printable;
 use passflow::progress::Progress;
@@ -63,8 +64,10 @@ impl Update {
         let run = StoredRun::open(&run)?;
         ensure!(
             out.is_some() || !run.in_fit_folder,
-            "{} is one fit of a run\nhelp: name the run's folder, or choose a new one with --out",
-            run.path.display()
+            fault!(
+                "{} is one fit of a run", run.path.display();
+                "name the run's folder, or choose a new one with --out"
+            )
         );
         let out = out.as_ref().unwrap_or(&run.path);
         let job = FitJob::update(&run, &Additions { data, lineups, locations }, out, progress)?;

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use passflow::config::{Config, Count, Engine, Method};
+use passflow::fault;
 use passflow::fit::{self, Model};
 use passflow::progress::Progress;
 use passflow::stan::{self, CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
@@ -156,9 +157,10 @@ fn crosscheck(sampling: &Sampling, progress: &Progress) -> Result<bool> {
     let config = sampling.config()?;
     CmdStan::require(config.stan.cmdstan.as_deref())?;
     let engines = match sampling.sampler.engine {
-        Some(Engine::Cmdstan) => bail!(
-            "cmdstan is what the others are compared with\nhelp: use --engine native or bridgestan, or leave it out"
-        ),
+        Some(Engine::Cmdstan) => bail!(fault!(
+            "cmdstan is what the others are compared with";
+            "use --engine native or bridgestan, or leave it out"
+        )),
         Some(engine) => vec![engine],
         None if cfg!(feature = "bridgestan") => vec![Engine::Native, Engine::Bridgestan],
         None => {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use passflow::config::{Config, Count};
+use passflow::fault;
 use passflow::output::OutputFolder;
 use passflow::progress::Progress;
 use passflow::progression::{Grid, Memory, Progression};
@@ -83,7 +84,7 @@ impl ProgressionCommand {
     fn config(&self) -> Result<Config> {
         ensure!(
             self.source.formation.is_none(),
-            "progression rates whole matches, in every formation\nhelp: leave out --formation"
+            fault!("progression rates whole matches, in every formation"; "leave out --formation")
         );
         let mut config = self.source.config()?;
         let count = |number: u32| i64::from(number);

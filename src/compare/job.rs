@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Criterion, Ranking, Scores, held_out, psis_loo};
 use crate::config::{Config, Count};
 use crate::design::{Design, Module, ModuleDesign, Response};
+use crate::fault;
 use crate::model::Model;
 use crate::progress::Progress;
 use crate::rows::Dataset;
@@ -43,7 +44,10 @@ struct Entry<'a> {
 
 /// Fits and scores every spec. With fewer than two `folds`, no matches are held out.
 pub fn compare(specs: &[Spec], folds: usize, progress: &Progress) -> Result<Comparison> {
-    ensure!(specs.len() > 1, "there is only one spec\nhelp: give two or more config files or runs");
+    ensure!(
+        specs.len() > 1,
+        fault!("there is only one spec"; "give two or more config files or runs")
+    );
     let designs = specs.iter().map(|spec| spec.designs().with_context(|| spec.name.clone()));
     let designs: Vec<Vec<(&str, Design)>> = designs.collect::<Result<_>>()?;
     ensure_comparable(specs, &designs)?;
@@ -92,7 +96,10 @@ impl Spec {
         let Config { model, priors, stan, .. } = &self.config;
         ensure!(
             stan.program.is_none() && stan.template.is_none(),
-            "passflow cannot score your own Stan program\nhelp: fit it with `stan.generate = [\"log_lik\"]`, and compare the draws in ArviZ or loo"
+            fault!(
+                "passflow cannot score your own Stan program";
+                "fit it with `stan.generate = [\"log_lik\"]`, and compare the draws in ArviZ or loo"
+            )
         );
         let fits = self.data.fits(&self.config).into_iter();
         fits.map(|(name, teams)| Ok((name, Design::of_teams(teams, model, *priors)?))).collect()
@@ -133,12 +140,14 @@ fn ensure_comparable(specs: &[Spec], designs: &[Vec<(&str, Design)>]) -> Result<
         let (first, name) = (&specs[0], &spec.name);
         ensure!(
             specs[..index].iter().all(|other| other.name != *name),
-            "{name} is given twice\nhelp: give each spec once"
+            fault!("{name} is given twice"; "give each spec once")
         );
         ensure!(
             spec.config.model.clock == first.config.model.clock,
-            "{} and {name} have different clocks, so their holding times are different things\nhelp: give both the same `model.clock`",
-            first.name
+            fault!(
+                "{} and {name} have different clocks, so their holding times are different things", first.name;
+                "give both the same `model.clock`"
+            )
         );
     }
     let mut shared = 0;
@@ -151,18 +160,16 @@ fn ensure_comparable(specs: &[Spec], designs: &[Vec<(&str, Design)>]) -> Result<
         for (name, found) in having {
             shared += 1;
             if found != expected {
-                bail!(
-                    "{first} and {name} have different rows in `{module}` ({} and {} observations), so their scores cannot be compared\n\
-                     help: give both the same data, teams, `formation`, `changes` and `restarts`, and covariates that lack the same values",
-                    expected.len(),
-                    found.len()
-                );
+                bail!(fault!(
+                    "{first} and {name} have different rows in `{module}` ({} and {} observations), so their scores cannot be compared", expected.len(), found.len();
+                    "give both the same data, teams, `formation`, `changes` and `restarts`, and covariates that lack the same values"
+                ));
             }
         }
     }
     ensure!(
         shared > 0,
-        "no two specs have a module in common\nhelp: list the same modules in each"
+        fault!("no two specs have a module in common"; "list the same modules in each")
     );
     Ok(())
 }

@@ -8,6 +8,7 @@ use super::{
     Design, Effects, Family, ModelConfig, Module, ModuleDesign, Normal, Origin, Outing, Pooling,
     Priors, Response, Situation, Term, Unit, covariates, gaps,
 };
+use crate::fault;
 use crate::lookup::{fold, help_for_unknown};
 use crate::rows::{LEAGUE, TeamRows};
 
@@ -109,7 +110,10 @@ impl Design {
         let has_effects = module != Module::Holding && self.effects != Effects::None;
         ensure!(
             has_effects || !columns.is_empty(),
-            "`{module}` has no covariates and no effects, so there is nothing to fit\nhelp: give it a covariate, or leave it out of `model.modules`"
+            fault!(
+                "`{module}` has no covariates and no effects, so there is nothing to fit";
+                "give it a covariate, or leave it out of `model.modules`"
+            )
         );
         let mut design = ModuleDesign {
             module,
@@ -180,7 +184,10 @@ fn ensure_observed(response: &Response, module: Module, name: &str, dropped: usi
     };
     ensure!(
         !is_empty,
-        "{name} has {lack}, so `{module}` cannot be fitted\nhelp: see what was dropped with `passflow inspect`, or leave `{module}` out of `model.modules`"
+        fault!(
+            "{name} has {lack}, so `{module}` cannot be fitted";
+            "see what was dropped with `passflow inspect`, or leave `{module}` out of `model.modules`"
+        )
     );
     Ok(())
 }
@@ -210,7 +217,7 @@ fn set_priors(design: &mut ModuleDesign, model: &ModelConfig) -> Result<()> {
         |key: &&String| terms.iter().chain(&names).any(|one| spelling(one) == spelling(key));
     if let Some(key) = priors.keys().find(|key| key.is_empty() || !is_known(key)) {
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
-        bail!("the model has no term `{key}`\n{}", help_for_unknown(key, &names));
+        bail!(fault!("the model has no term `{key}`"; "{}", help_for_unknown(key, &names)));
     }
     Ok(())
 }

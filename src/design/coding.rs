@@ -8,6 +8,7 @@ use statrs::statistics::Statistics;
 use super::term::{Transform, Variable};
 use super::{CATALOGUE, Covariate, Module, Situation, Value};
 use crate::events::Extra;
+use crate::fault;
 use crate::lookup::help_for_unknown;
 use crate::rows::TeamRows;
 
@@ -32,16 +33,17 @@ impl Reader {
         let extras = || teams.iter().flat_map(|rows| &rows.matches).flat_map(|game| &game.extras);
         let (built_in, mut own) = (Covariate::named(name), extras().filter(|one| one.0 == name));
         match (built_in, own.clone().next()) {
-            (Some(_), Some(_)) => bail!(
-                "`{name}` is both a built-in covariate and a column of the data\nhelp: give the column another name"
-            ),
+            (Some(_), Some(_)) => bail!(fault!(
+                "`{name}` is both a built-in covariate and a column of the data";
+                "give the column another name"
+            )),
             (None, None) => {
                 let suited = CATALOGUE.iter().filter(|known| known.suits(module));
                 let mut known: Vec<&str> = suited.map(|known| known.name).collect();
                 known.extend(
                     extras().map(|one| one.0.as_str()).collect::<std::collections::BTreeSet<_>>(),
                 );
-                bail!("unknown covariate `{name}`\n{}", help_for_unknown(name, &known))
+                bail!(fault!("unknown covariate `{name}`"; "{}", help_for_unknown(name, &known)))
             }
             _ => {}
         }
@@ -110,8 +112,10 @@ impl Coding {
         for &transform in &variable.transforms {
             ensure!(
                 !is_text || transform == Transform::Factor,
-                "`{variable}` needs numbers, and `{}` has text\nhelp: use it as it is, as a factor, or mend its cells that are not numbers",
-                variable.name
+                fault!(
+                    "`{variable}` needs numbers, and `{}` has text", variable.name;
+                    "use it as it is, as a factor, or mend its cells that are not numbers"
+                )
             );
             match transform {
                 Transform::Log => coding.steps.push(Step::Log(0.0)),
@@ -119,7 +123,10 @@ impl Coding {
                 Transform::Standardise | Transform::Poly(_) => {
                     let values = coding.numbers(rows, &Frozen::new())?;
                     let (mean, sd) = (values.iter().mean(), values.iter().std_dev());
-                    ensure!(sd > 1e-12 * mean.abs(), "`{variable}` never varies\nhelp: remove it");
+                    ensure!(
+                        sd > 1e-12 * mean.abs(),
+                        fault!("`{variable}` never varies"; "remove it")
+                    );
                     coding.steps.push(Step::Scale { mean, sd });
                 }
                 Transform::Factor => is_factor = true,
@@ -144,9 +151,10 @@ impl Coding {
             }
             ensure!(
                 seen.len() <= MAX_LEVELS,
-                "`{}` has more than {MAX_LEVELS} levels, such as `{}`\nhelp: group them, or if it is meant as a number, mend its cells that are not numbers",
-                self.variable,
-                level_name(value)
+                fault!(
+                    "`{}` has more than {MAX_LEVELS} levels, such as `{}`", self.variable, level_name(value);
+                    "group them, or if it is meant as a number, mend its cells that are not numbers"
+                )
             );
         }
         let mut names: Vec<String> =
@@ -157,10 +165,10 @@ impl Coding {
         let texts: Vec<&String> = names.iter().filter(|name| number(name).is_infinite()).collect();
         let is_asked_for = self.variable.transforms.contains(&Transform::Factor);
         if let Some(text) = texts.first().filter(|_| !is_asked_for && texts.len() < names.len()) {
-            bail!(
-                "`{0}` mixes numbers with text, such as `{text}`\nhelp: leave cells with no value empty, or write `factor({0})`",
-                self.variable
-            );
+            bail!(fault!(
+                "`{}` mixes numbers with text, such as `{text}`", self.variable;
+                "leave cells with no value empty, or write `factor({})`", self.variable
+            ));
         }
         Ok(names)
     }
@@ -168,7 +176,12 @@ impl Coding {
     fn value<'a>(&self, row: &Situation<'a>, frozen: &Frozen<'a>) -> Result<Value<'a>> {
         let name = &self.reader.name;
         let given = frozen.get(name.as_str()).copied().or_else(|| self.reader.read(row));
-        let given = given.with_context(|| format!("`{name}` has no value in a match that is not played\nhelp: give it one, as with --set {name}=0, or fit without it"))?;
+        let given = given.with_context(|| {
+            fault!(
+                "`{name}` has no value in a match that is not played";
+                "give it one, as with --set {name}=0, or fit without it"
+            )
+        })?;
         let Value::Number(number) = given else { return Ok(given) };
         let value = self.steps.iter().fold(number, |value, step| match step {
             Step::Log(offset) => (value + offset).ln(),
@@ -176,8 +189,10 @@ impl Coding {
         });
         ensure!(
             value.is_finite(),
-            "`{}` has no value where `{name}` is {number}\nhelp: `log` needs numbers above 0, and `log1p` takes 0 as well",
-            self.variable
+            fault!(
+                "`{}` has no value where `{name}` is {number}", self.variable;
+                "`log` needs numbers above 0, and `log1p` takes 0 as well"
+            )
         );
         Ok(Value::Number(value + 0.0))
     }
@@ -194,10 +209,10 @@ impl Coding {
         let Basis::Levels(levels) = &self.basis else {
             let numbers = self.numbers(rows, frozen)?;
             if let Some(large) = numbers.iter().find(|number| number.abs() > MAX_SIZE) {
-                bail!(
-                    "`{0}` reaches {large:e}, beyond the limit of a million\nhelp: write `standardise({0})`",
-                    self.variable
-                );
+                bail!(fault!(
+                    "`{}` reaches {large:e}, beyond the limit of a million", self.variable;
+                    "write `standardise({})`", self.variable
+                ));
             }
             return Ok(Coded::Numbers(numbers));
         };
@@ -205,11 +220,10 @@ impl Coding {
             let name = level_name(self.value(row, frozen)?);
             let index = levels.iter().position(|level| *level == name).ok_or_else(|| {
                 let levels: Vec<&str> = levels.iter().map(String::as_str).collect();
-                anyhow!(
-                    "the fit has no `{}` of `{name}`\n{}",
-                    self.variable,
-                    help_for_unknown(&name, &levels)
-                )
+                anyhow!(fault!(
+                    "the fit has no `{}` of `{name}`", self.variable;
+                    "{}", help_for_unknown(&name, &levels)
+                ))
             })?;
             Ok(index as u16)
         };

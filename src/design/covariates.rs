@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{Module, Situation, Value};
 use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point, Position};
+use crate::fault;
 use crate::rows::{Changes, TeamRows};
 
 #[derive(Debug)]
@@ -170,11 +171,17 @@ impl Covariate {
         let name = self.name;
         ensure!(
             self.suits(module),
-            "`{name}` is not a covariate of `{module}`\nhelp: `passflow covariates` lists what each module can use"
+            fault!(
+                "`{name}` is not a covariate of `{module}`";
+                "`passflow covariates` lists what each module can use"
+            )
         );
         ensure!(
             self.scope != Scope::Pass || changes == Changes::Passes,
-            "`{name}` describes passes, and `changes = \"all\"` also counts tackles and shots\nhelp: remove it, or use `zone` or `x`"
+            fault!(
+                "`{name}` describes passes, and `changes = \"all\"` also counts tackles and shots";
+                "remove it, or use `zone` or `x`"
+            )
         );
         Ok(())
     }

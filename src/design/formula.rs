@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::coding::{Basis, Coded, Coding, Frozen, Reader};
 use super::{Column, Module, Situation, Term, Values};
+use crate::fault;
 use crate::rows::TeamRows;
 
 pub const INTERCEPT: &str = "intercept";
@@ -79,7 +80,10 @@ impl Formula {
                 };
                 ensure!(
                     formula.products.len() + products.len() * picks.len() <= MAX_COLUMNS,
-                    "with `{term}` there are more than {MAX_COLUMNS} columns\nhelp: use fewer factors, or fewer levels"
+                    fault!(
+                        "with `{term}` there are more than {MAX_COLUMNS} columns";
+                        "use fewer factors, or fewer levels"
+                    )
                 );
                 products = (products.iter())
                     .flat_map(|so_far| {
@@ -94,8 +98,10 @@ impl Formula {
         let dense = formula.products.iter().filter(|one| indicator(one, &coded).is_none()).count();
         ensure!(
             dense * rows.len() <= MAX_CELLS,
-            "{dense} columns of {} rows are more than the limit of {MAX_CELLS} values\nhelp: use fewer products with factors",
-            rows.len()
+            fault!(
+                "{dense} columns of {} rows are more than the limit of {MAX_CELLS} values", rows.len();
+                "use fewer products with factors"
+            )
         );
         let columns = formula.columns_of(&coded, rows.len());
         Ok((formula, columns))

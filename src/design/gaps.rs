@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use super::coding::Reader;
 use super::covariates::{GAME_STATE, SCORE_UNKNOWN};
 use super::{Missing, Module, Situation, Term};
+use crate::fault;
 
 /// A match whose score is in doubt counts as level throughout. So that it says nothing about the
 /// game state, and still informs the rest, each term with the game state gets a twin that has
@@ -59,13 +60,10 @@ pub(super) fn drop_incomplete(
         if missing == Missing::Error && (lacks_location || gaps == all || !reader.is_built_in()) {
             let holder = first.holder();
             let whose = if by_team.len() == 1 { &first.rows.team } else { "the league" };
-            bail!(
-                "`{}` has no value in {gaps} of {whose}'s {all} observations, first for {} in minute {:.0} of match {}\nhelp: {mend}",
-                reader.name,
-                first.player(if reader.varies_by_candidate() { slot } else { holder.slot }),
-                holder.moment.minute.floor() + 1.0,
-                first.rows.matches[holder.match_index].id
-            );
+            bail!(fault!(
+                "`{}` has no value in {gaps} of {whose}'s {all} observations, first for {} in minute {:.0} of match {}", reader.name, first.player(if reader.varies_by_candidate() { slot } else { holder.slot }), holder.moment.minute.floor() + 1.0, first.rows.matches[holder.match_index].id;
+                "{mend}"
+            ));
         }
         by_team.iter_mut().for_each(|team| team.retain(|one| lacks(one).is_none()));
     }

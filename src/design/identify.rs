@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use faer::{Accum, Mat, Par, Side, linalg::matmul::matmul};
 
 use super::{ModuleDesign, Response, SCORE_UNKNOWN};
+use crate::fault;
 
 /// A team that never trailed, or only led in some formation, is an accident of its results. That is
 /// no fault of the model, so these terms are marked and not refused.
@@ -25,10 +26,10 @@ impl ModuleDesign {
         let is_ever_set = |&j: &usize| self.columns[j].values.iter().any(|&value| value != 0.0);
         let cancelled: Vec<usize> = unseen.into_iter().filter(is_ever_set).collect();
         if !cancelled.is_empty() {
-            bail!(
-                "{} is the same for all candidates, so it cancels out of the choice\nhelp: remove it, or multiply it by a covariate of the candidate, as in `winning:distance`",
-                names(cancelled)
-            );
+            bail!(fault!(
+                "{} is the same for all candidates, so it cancels out of the choice", names(cancelled);
+                "remove it, or multiply it by a covariate of the candidate, as in `winning:distance`"
+            ));
         }
         let is_by_design = |&j: &usize| {
             let term = self.formula.products.get(j).and_then(|product| product.term.as_ref());
@@ -38,10 +39,10 @@ impl ModuleDesign {
             dependent(&products, &seen.into_iter().filter(is_by_design).collect::<Vec<_>>());
         // With too few observations no choice of columns would do, and those are marked as well.
         if !collinear.is_empty() && self.response.observations() > self.columns.len() {
-            bail!(
-                "{} are collinear: one of them follows from the others, so the data cannot tell them apart\nhelp: remove one",
-                names(collinear)
-            );
+            bail!(fault!(
+                "{} are collinear: one of them follows from the others, so the data cannot tell them apart", names(collinear);
+                "remove one"
+            ));
         }
         Ok(())
     }

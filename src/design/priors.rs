@@ -3,6 +3,8 @@
 use anyhow::bail;
 use serde::{Deserialize, Serialize};
 
+use crate::fault;
+
 /// Priors, on the covariates' own scale. The defaults are the paper's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -37,7 +39,10 @@ impl TryFrom<f64> for Scale {
 
     fn try_from(value: f64) -> anyhow::Result<Self> {
         if !(1e-3..=1e3).contains(&value) {
-            bail!("{value} is out of range for a prior\nhelp: give a number from 0.001 to 1000");
+            bail!(fault!(
+                "{value} is out of range for a prior";
+                "give a number from 0.001 to 1000"
+            ));
         }
         Ok(Self(value))
     }
@@ -75,7 +80,8 @@ fn moderate<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> 
     if mean.abs() <= 100.0 {
         return Ok(mean);
     }
-    Err(serde::de::Error::custom(format!(
-        "{mean} is out of range for a prior's mean\nhelp: give a number from -100 to 100"
+    Err(serde::de::Error::custom(fault!(
+        "{mean} is out of range for a prior's mean";
+        "give a number from -100 to 100"
     )))
 }

@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 use super::{Module, Normal, Term};
+use crate::fault;
 use crate::rows::{Changes, Clock, Rules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,13 +90,16 @@ impl ModelConfig {
     pub fn validate(&self) -> Result<()> {
         ensure!(
             self.changes == Changes::Passes || self.clock == Clock::InPlay,
-            "`changes = \"all\"` needs the in-play clock, since team gaps run from pass to pass\nhelp: remove `clock` or `changes`"
+            fault!(
+                "`changes = \"all\"` needs the in-play clock, since team gaps run from pass to pass";
+                "remove `clock` or `changes`"
+            )
         );
         for module in Module::ALL {
             let terms = self.covariates(module);
             for (index, term) in terms.iter().enumerate() {
                 if terms[..index].iter().any(|earlier| earlier.is_same_as(term)) {
-                    bail!("`{term}` is listed twice for `{module}`\nhelp: remove one of them");
+                    bail!(fault!("`{term}` is listed twice for `{module}`"; "remove one of them"));
                 }
                 term.ensure_suits(module, self.changes)?;
             }
@@ -175,9 +179,10 @@ pub enum Missing {
 fn module_set<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Module>, D::Error> {
     let listed = Vec::<Module>::deserialize(deserializer)?;
     if listed.is_empty() {
-        return Err(D::Error::custom(
-            "the model has no modules\nhelp: list at least one, such as \"success\"",
-        ));
+        return Err(D::Error::custom(fault!(
+            "the model has no modules";
+            "list at least one, such as \"success\""
+        )));
     }
     Ok(Module::ALL.into_iter().filter(|module| listed.contains(module)).collect())
 }

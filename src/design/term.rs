@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Covariate, Module};
 use crate::events::table::key;
+use crate::fault;
 use crate::rows::Changes;
 
 const MAX_CHARS: usize = 200;
@@ -63,14 +64,17 @@ impl TryFrom<String> for Term {
     fn try_from(text: String) -> Result<Self> {
         ensure!(
             text.len() <= MAX_CHARS,
-            "a covariate is longer than {MAX_CHARS} characters\nhelp: give each its own quotes"
+            fault!("a covariate is longer than {MAX_CHARS} characters"; "give each its own quotes")
         );
         let variables: Vec<Variable> =
             text.split(':').map(Variable::parse).collect::<Result<_>>()?;
         for (index, variable) in variables.iter().enumerate() {
             ensure!(
                 !variables[..index].contains(variable),
-                "`{text}` has `{variable}` twice\nhelp: for a square, write `poly({variable}, 2)`"
+                fault!(
+                    "`{text}` has `{variable}` twice";
+                    "for a square, write `poly({variable}, 2)`"
+                )
             );
         }
         Ok(Self(variables))
@@ -91,9 +95,10 @@ impl Variable {
             Some((function, inner)) if function == "poly" => {
                 let parts = inner.rsplit_once(',').map(|(inner, d)| (inner, d.trim().parse()));
                 let Some((inner, Ok(degree @ 1..=MAX_DEGREE))) = parts else {
-                    bail!(
-                        "`{text}` lacks a degree from 1 to {MAX_DEGREE}\nhelp: write it like `poly(length, 2)`"
-                    );
+                    bail!(fault!(
+                        "`{text}` lacks a degree from 1 to {MAX_DEGREE}";
+                        "write it like `poly(length, 2)`"
+                    ));
                 };
                 (Transform::Poly(degree), inner)
             }
@@ -101,7 +106,10 @@ impl Variable {
                 let name = key(text);
                 ensure!(
                     !name.is_empty() && name.matches('(').count() == name.matches(')').count(),
-                    "`{text}` is not a covariate\nhelp: write a name, a transform such as `log(length)`, or a product such as `log(length):air`"
+                    fault!(
+                        "`{text}` is not a covariate";
+                        "write a name, a transform such as `log(length)`, or a product such as `log(length):air`"
+                    )
                 );
                 return Ok(Self { name, transforms: Vec::new() });
             }
@@ -109,7 +117,10 @@ impl Variable {
         let mut variable = Self::parse(inner)?;
         ensure!(
             !matches!(variable.transforms.last(), Some(Transform::Poly(_) | Transform::Factor)),
-            "`{text}` transforms several columns at once\nhelp: put `poly` or `factor` outermost"
+            fault!(
+                "`{text}` transforms several columns at once";
+                "put `poly` or `factor` outermost"
+            )
         );
         variable.transforms.push(transform);
         Ok(variable)

@@ -16,6 +16,7 @@ use single::UnsavedFit;
 
 use crate::config::{Config, Engine};
 use crate::events::{InputFile, Match};
+use crate::fault;
 use crate::model::ensure_sampler_can_run;
 use crate::output::{OutputFolder, file_name_for, mark_stale};
 use crate::progress::{Bar, Progress};
@@ -39,9 +40,10 @@ const MAX_FITS_AT_ONCE: usize = 8;
 /// Reads the config's data, and notes what was kept of each team.
 pub fn load_teams(config: &Config, progress: &Progress) -> Result<Dataset> {
     if config.data.path.is_empty() {
-        bail!(
-            "no data was given\nhelp: pass --data FOLDER, or a config file with `path` under `[data]`"
-        );
+        bail!(fault!(
+            "no data was given";
+            "pass --data FOLDER, or a config file with `path` under `[data]`"
+        ));
     }
     Dataset::read(config, progress)
 }

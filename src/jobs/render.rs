@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{folder_names, load_teams};
 use crate::config::Config;
+use crate::fault;
 use crate::model::Model;
 use crate::output::OutputFolder;
 use crate::progress::Progress;
@@ -25,10 +26,10 @@ pub fn render(config: &Config, out: &Path, progress: &Progress) -> Result<Vec<St
             if has_draws
                 && std::fs::read(out.path(&name)).is_ok_and(|earlier| earlier != text.as_bytes())
             {
-                bail!(
-                    "{} holds the draws of a different model or data\nhelp: choose another folder with --out",
-                    out.path(&folder).display()
-                );
+                bail!(fault!(
+                    "{} holds the draws of a different model or data", out.path(&folder).display();
+                    "choose another folder with --out"
+                ));
             }
             out.write(&name, text.as_bytes())?;
             names.push(name);

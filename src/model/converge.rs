@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::config::{Method, SamplerConfig};
 use crate::design::Quantity;
+use crate::fault;
 use crate::posterior::{Draws, MAX_RHAT, MIN_ESS, Summary};
 use crate::progress::{Bar, Progress};
 use crate::sample::{Request, Sampled};
@@ -20,12 +21,15 @@ impl Fit {
     /// Why the draws cannot be trusted, and what to try.
     pub fn doubt(&self) -> Option<String> {
         let (health, worst) = (&self.sampled.health, self.summary.worst());
-        if health.heavy_tail {
-            Some("the posterior has heavier tails than the proposals of `blocks`, so intervals may be too narrow\nhelp: use --method auto".to_owned())
+        let doubt = if health.heavy_tail {
+            Some(fault!(
+                "the posterior has heavier tails than the proposals of `blocks`, so intervals may be too narrow";
+                "use --method auto"
+            ))
         } else if health.divergences > 0 {
-            Some(format!(
-                "{} transitions diverged, even with short steps\nhelp: lower `priors.coefficient_sd`, or drop a covariate that has few observations",
-                health.divergences
+            Some(fault!(
+                "{} transitions diverged, even with short steps", health.divergences;
+                "lower `priors.coefficient_sd`, or drop a covariate that has few observations"
             ))
         } else if !worst.has_converged() {
             let other_method = if health.method == Method::Blocks {
@@ -33,14 +37,14 @@ impl Fit {
             } else {
                 "fit fewer covariates"
             };
-            Some(format!(
-                "not converged: R-hat is {:.3} (at most {MAX_RHAT} is needed), bulk ESS {:.0} and tail ESS {:.0} (at least {MIN_ESS})\n\
-                 help: raise `sampler.max_draws` or `sampler.chains`, or {other_method}",
-                worst.rhat, worst.ess_bulk, worst.ess_tail
+            Some(fault!(
+                "not converged: R-hat is {:.3} (at most {MAX_RHAT} is needed), bulk ESS {:.0} and tail ESS {:.0} (at least {MIN_ESS})", worst.rhat, worst.ess_bulk, worst.ess_tail;
+                "raise `sampler.max_draws` or `sampler.chains`, or {other_method}"
             ))
         } else {
             None
-        }
+        };
+        doubt.map(|fault| fault.to_string())
     }
 }
 

@@ -9,6 +9,7 @@ pub use converge::{Fit, sample_until_converged};
 
 use crate::config::{Config, Engine, Generated, Method};
 use crate::design::{Design, Quantity};
+use crate::fault;
 use crate::native::NativeModel;
 use crate::posterior::Draws;
 use crate::progress::{Bar, Progress};
@@ -103,32 +104,38 @@ pub(crate) fn ensure_sampler_can_run(config: &Config) -> Result<()> {
     let sampler = &config.sampler;
     let total = sampler.chains.get() * sampler.draws.get().max(sampler.max_draws.get());
     if total > MAX_TOTAL_DRAWS {
-        bail!(
-            "{total} draws in all are more than the limit of {MAX_TOTAL_DRAWS}\nhelp: lower `sampler.chains`, `sampler.draws` or `sampler.max_draws`"
-        );
+        bail!(fault!(
+            "{total} draws in all are more than the limit of {MAX_TOTAL_DRAWS}";
+            "lower `sampler.chains`, `sampler.draws` or `sampler.max_draws`"
+        ));
     }
     let is_own = config.stan.is_own();
     match sampler.engine {
-        Engine::Native if is_own => bail!(
-            "the native engine has its own likelihood, and cannot run your Stan program\nhelp: use --engine bridgestan or cmdstan"
-        ),
-        Engine::Bridgestan if is_own && sampler.method == Method::Blocks => bail!(
-            "`blocks` proposes from the built-in model, and cannot run your Stan program\nhelp: use --method nuts"
-        ),
+        Engine::Native if is_own => bail!(fault!(
+            "the native engine has its own likelihood, and cannot run your Stan program";
+            "use --engine bridgestan or cmdstan"
+        )),
+        Engine::Bridgestan if is_own && sampler.method == Method::Blocks => bail!(fault!(
+            "`blocks` proposes from the built-in model, and cannot run your Stan program";
+            "use --method nuts"
+        )),
         Engine::Native if !config.stan.generate.is_empty() => {
-            bail!(
-                "`stan.generate` asks for Stan's generated quantities, which the native engine does not make\nhelp: use --engine bridgestan or cmdstan, or remove the key"
-            )
+            bail!(fault!(
+                "`stan.generate` asks for Stan's generated quantities, which the native engine does not make";
+                "use --engine bridgestan or cmdstan, or remove the key"
+            ))
         }
         Engine::Bridgestan if !cfg!(feature = "bridgestan") => {
-            bail!(
-                "this passflow was built without the bridgestan engine\nhelp: run it through scripts/with-stan, or build it with `--features bridgestan`"
-            )
+            bail!(fault!(
+                "this passflow was built without the bridgestan engine";
+                "run it through scripts/with-stan, or build it with `--features bridgestan`"
+            ))
         }
         Engine::Cmdstan if sampler.method == Method::Blocks => {
-            bail!(
-                "the cmdstan engine runs Stan's own NUTS, and cannot run `blocks`\nhelp: use --engine bridgestan for `blocks` on Stan's density"
-            )
+            bail!(fault!(
+                "the cmdstan engine runs Stan's own NUTS, and cannot run `blocks`";
+                "use --engine bridgestan for `blocks` on Stan's density"
+            ))
         }
         _ => Ok(()),
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::config::StanConfig;
 use crate::design::{Design, Quantity};
+use crate::fault;
 use crate::posterior::Draws;
 use crate::stan;
 
@@ -17,7 +18,7 @@ const MAX_ENTRIES: usize = 100;
 pub fn read(config: &StanConfig, design: &Design) -> Result<Option<String>> {
     match (&config.program, &config.template) {
         (Some(_), Some(_)) => {
-            bail!("`stan.program` and `stan.template` are both given\nhelp: keep one of them")
+            bail!(fault!("`stan.program` and `stan.template` are both given"; "keep one of them"))
         }
         (Some(path), None) => text_of(path).map(Some),
         (None, Some(path)) => {
@@ -32,10 +33,10 @@ fn text_of(path: &Path) -> Result<String> {
     let file = path.display();
     ensure!(
         path.metadata().map_or(0, |about| about.len()) <= MAX_BYTES,
-        "{file} is larger than the limit of 1 MB\nhelp: give the Stan program, not its data"
+        fault!("{file} is larger than the limit of 1 MB"; "give the Stan program, not its data")
     );
     let text = std::fs::read_to_string(path).map_err(|cause| {
-        anyhow::anyhow!("cannot read {file}: {cause}\nhelp: give a text file saved as UTF-8")
+        anyhow::anyhow!(fault!("cannot read {file}: {cause}"; "give a text file saved as UTF-8"))
     })?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -14,6 +14,7 @@ use faer::{
 use super::standardisation::{EffectEvidence, Standardisation};
 use super::tables::Tables;
 use crate::design::{Design, Normal, Pooling};
+use crate::fault;
 
 const MAX_NEWTON_STEPS: usize = 200;
 /// The search stops within about √(this) posterior SDs of the mode.
@@ -38,7 +39,10 @@ pub fn expand(tables: &Tables, design: &Design, module: usize) -> Result<Standar
             }
         });
     fitted.with_context(|| {
-        format!("`{}` has no posterior mode that can be computed\nhelp: look for absurd times or places in the data", design.modules[module].module)
+        fault!(
+            "`{}` has no posterior mode that can be computed", design.modules[module].module;
+            "look for absurd times or places in the data"
+        )
     })
 }
 

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::staging::{self, Hashes, MANIFEST, Staging, Swap, has_hash, is_taken};
 use crate::events::download::Destination;
 use crate::events::sha256_hex;
+use crate::fault;
 
 const MANIFEST_VERSION: u32 = 1;
 
@@ -100,10 +101,10 @@ impl OutputFolder {
         if let Some((name, _)) =
             expected.iter().find(|(name, hash)| !has_hash(&self.path(name), hash))
         {
-            bail!(
-                "{} has changed meanwhile\nhelp: run the command again",
-                self.path(name).display()
-            );
+            bail!(fault!(
+                "{} has changed meanwhile", self.path(name).display();
+                "run the command again"
+            ));
         }
         let mut files = read_manifest(&self.root)?;
         // If another run has replaced some of our results, we may amend only the rest.
@@ -147,10 +148,10 @@ impl OutputFolder {
         let path = self.path(name);
         let is_ours = written.get(name).is_some_and(|hash| has_hash(&path, hash));
         if !is_ours && is_taken(&path) {
-            bail!(
-                "{} was not written by passflow, or has been changed since\nhelp: move it away, or choose another folder with --out",
-                path.display()
-            );
+            bail!(fault!(
+                "{} was not written by passflow, or has been changed since", path.display();
+                "move it away, or choose another folder with --out"
+            ));
         }
         Ok(is_ours)
     }
@@ -182,10 +183,10 @@ fn read_manifest(root: &Path) -> Result<Hashes> {
     };
     match serde_json::from_slice::<Manifest>(&bytes) {
         Ok(manifest) if manifest.version == MANIFEST_VERSION => Ok(manifest.files),
-        _ => bail!(
-            "{} is damaged, or comes from a newer passflow\nhelp: choose another folder with --out",
-            path.display()
-        ),
+        _ => bail!(fault!(
+            "{} is damaged, or comes from a newer passflow", path.display();
+            "choose another folder with --out"
+        )),
     }
 }
 
@@ -194,10 +195,10 @@ fn cannot_write(path: &Path, cause: &io::Error) -> anyhow::Error {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space, or ",
         _ => "",
     };
-    anyhow!(
-        "cannot write {}: {cause}\nhelp: {mend}choose another folder with --out",
-        path.display()
-    )
+    anyhow!(fault!(
+        "cannot write {}: {cause}", path.display();
+        "{mend}choose another folder with --out"
+    ))
 }
 
 /// A user's name as one harmless part of a path.

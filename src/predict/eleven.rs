@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::TeamSheet;
 use crate::design::{Design, ModuleDesign, Parameters};
 use crate::events::{Formation, Point, Position};
+use crate::fault;
 use crate::lookup::{help_for_unknown, only_match};
 use crate::posterior::Draws;
 use crate::rows::{Graphs, Lineup, MatchFacts, TeamRows};
@@ -61,9 +62,11 @@ impl<'a> Eleven<'a> {
             positions.iter().map(|name| grouped(name).unwrap_or(name.clone())).collect();
         let sheet = TeamRows {
             team: rows.team.clone(),
+            team_id: rows.team_id.clone(),
             formation: Some(formation.name.clone()),
             positions,
             players: rows.players.clone(),
+            player_ids: rows.player_ids.clone(),
             matches: vec![MatchFacts { home: Some(at_home), ..MatchFacts::default() }],
             lineups: vec![lineup],
             ..TeamRows::default()
@@ -94,15 +97,15 @@ impl<'a> Eleven<'a> {
             let names: Vec<&str> = formation.slots.keys().map(|slot| slot.name()).collect();
             ensure!(
                 formation.slots.contains_key(&position),
-                "a {} has no {}\nhelp: its positions are {}; or give another `formation`",
-                formation.name,
-                position.name(),
-                names.join(" ")
+                fault!(
+                    "a {} has no {}", formation.name, position.name();
+                    "its positions are {}; or give another `formation`", names.join(" ")
+                )
             );
             let player = player_named(rows, name)?;
             ensure!(
                 !slots.values().any(|&other| other == player),
-                "`{name}` has two positions\nhelp: list him once"
+                fault!("`{name}` has two positions"; "list him once")
             );
             slots.insert(position, player);
         }
@@ -152,9 +155,10 @@ impl<'a> Eleven<'a> {
         let player = player_named(self.rows, name)?;
         let lineup = &mut self.sheet.lineups[0];
         if lineup.players.contains(&player) {
-            bail!(
-                "`{name}` is already in the line-up\nhelp: bring on somebody else, or set the line-up in a scenario file"
-            );
+            bail!(fault!(
+                "`{name}` is already in the line-up";
+                "bring on somebody else, or set the line-up in a scenario file"
+            ));
         }
         lineup.players[slot] = player;
         Ok(())
@@ -165,10 +169,9 @@ impl<'a> Eleven<'a> {
 fn player_named(rows: &TeamRows, name: &str) -> Result<usize> {
     let names: Vec<&str> = rows.players.iter().map(String::as_str).collect();
     only_match(name, &names).with_context(|| {
-        format!(
-            "no one player of {} in the fit is called `{name}`\n{}",
-            rows.team,
-            help_for_unknown(name, &names)
+        fault!(
+            "no one player of {} in the fit is called `{name}`", rows.team;
+            "{}", help_for_unknown(name, &names)
         )
     })
 }

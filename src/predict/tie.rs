@@ -7,6 +7,7 @@ use super::{Eleven, Process, Scenario, WhatIf};
 use crate::config::Effects;
 use crate::design::{Action, Frozen, Module, Parameters, Row, Situation};
 use crate::events::table::key;
+use crate::fault;
 use crate::lanes::log_sum_exp;
 use crate::lookup::{help_for_unknown, only_match};
 use crate::rows::{Holder, Moment, Pass, Spell, Turnover};
@@ -47,9 +48,9 @@ impl<'a> Tie<'a> {
         used.dedup();
         let covariate = |name: &str| {
             used.iter().copied().find(|&known| known == key(name)).with_context(|| {
-                format!(
-                    "`{name}` is not a covariate of this fit that can be set\n{}",
-                    help_for_unknown(name, &used)
+                fault!(
+                    "`{name}` is not a covariate of this fit that can be set";
+                    "{}", help_for_unknown(name, &used)
                 )
             })
         };
@@ -77,7 +78,10 @@ impl<'a> Tie<'a> {
             let ((side, slot), off) = (tie.slot_of(player), tie.name_of(player).to_owned());
             ensure!(
                 tie.elevens[side].fitted.design.effects == Effects::Player,
-                "this fit tells positions apart but not players, so a swap changes nothing\nhelp: fit with `effects = \"player\"`"
+                fault!(
+                    "this fit tells positions apart but not players, so a swap changes nothing";
+                    "fit with `effects = \"player\"`"
+                )
             );
             tie.elevens[side].substitute(slot, on)?;
             words.push(format!("{} plays in place of {off}", tie.name_of(player)));
@@ -86,7 +90,10 @@ impl<'a> Tie<'a> {
             let [passer, receiver] = [tie.player_named(from)?, tie.player_named(to)?];
             ensure!(
                 passer != receiver && tie.slot_of(passer).0 == tie.slot_of(receiver).0,
-                "`{from}` and `{to}` are not two team-mates\nhelp: name a passer, and then his receiver"
+                fault!(
+                    "`{from}` and `{to}` are not two team-mates";
+                    "name a passer, and then his receiver"
+                )
             );
             tie.removed.push([passer, receiver]);
             words.push(format!("{} cannot pass to {}", tie.name_of(passer), tie.name_of(receiver)));
@@ -118,10 +125,9 @@ impl<'a> Tie<'a> {
             listed.filter(|one| side.is_none_or(|side| self.slot_of(one.0).0 == side)).unzip();
         let found = only_match(name, &names).or_else(|| only_match(name, &positions));
         found.map(|index| numbers[index]).with_context(|| {
-            format!(
-                "no one player on the pitch is `{label}`; a name or position that both teams have needs its team, as in `{}:GK`\n{}",
-                teams[0],
-                help_for_unknown(name, &names)
+            fault!(
+                "no one player on the pitch is `{label}`; a name or position that both teams have needs its team, as in `{}:GK`", teams[0];
+                "{}", help_for_unknown(name, &names)
             )
         })
     }
@@ -152,11 +158,10 @@ impl<'a> Tie<'a> {
                 let other = side * self.home_players() + situation.slot;
                 let row = fitted.design.row(index, &situation, &self.frozen[other])?;
                 if let Some(term) = row.terms().find(|&term| !fitted.informed[index][term]) {
-                    bail!(
-                        "the data of {} say nothing about `{}` in `{module}`, so a prediction with it would show only its prior\nhelp: choose another score or formation, or fit more matches",
-                        sheet.team,
-                        fitted.design.modules[index].columns[term].term
-                    );
+                    bail!(fault!(
+                        "the data of {} say nothing about `{}` in `{module}`, so a prediction with it would show only its prior", sheet.team, fitted.design.modules[index].columns[term].term;
+                        "choose another score or formation, or fit more matches"
+                    ));
                 }
                 Ok((other, row))
             };
@@ -166,8 +171,7 @@ impl<'a> Tie<'a> {
         receivers.retain(|(mate, _)| !self.removed.contains(&[player, *mate]));
         ensure!(
             !receivers.is_empty(),
-            "{} has nobody left to pass to\nhelp: remove fewer options",
-            self.name_of(player)
+            fault!("{} has nobody left to pass to", self.name_of(player); "remove fewer options")
         );
         Ok(Rows {
             holding: rows_in(side, Module::Holding, Action::Spell(&spell))?.remove(0).1,

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Action, Play, Possession, Progression, Step};
 use crate::events::{Match, period_start_s};
+use crate::fault;
 use crate::lookup::nearest;
 
 /// A possession with its match and its actions' steps.
@@ -53,17 +54,17 @@ impl Progression {
 
     /// `MATCH:NUMBER`, or `MATCH@MM:SS`. A time in added time may name one in each of two periods.
     pub fn find(&self, wanted: &str) -> Result<Vec<Listing<'_>>> {
-        const FORMS: &str = "help: give MATCH:NUMBER or MATCH@MM:SS, as in 2576335@63:20";
+        const FORMS: &str = "give MATCH:NUMBER or MATCH@MM:SS, as in 2576335@63:20";
         let by_clock = wanted.rsplit_once('@').filter(|(_, clock)| clock_seconds(clock).is_some());
         let (id, place) = by_clock
             .or_else(|| wanted.rsplit_once(':'))
-            .with_context(|| format!("`{wanted}` does not name a possession\n{FORMS}"))?;
+            .with_context(|| fault!("`{wanted}` does not name a possession"; "{FORMS}"))?;
         let Some(game) = self.matches.iter().position(|game| game.id == id.trim()) else {
             let ids: Vec<&str> = self.matches.iter().map(|game| &*game.id).collect();
-            bail!(
-                "there is no match `{id}` in the data\nhelp: `passflow inspect` lists the matches, such as `{}`",
-                nearest(id, &ids).unwrap_or(ids[0])
-            );
+            bail!(fault!(
+                "there is no match `{id}` in the data";
+                "`passflow inspect` lists the matches, such as `{}`", nearest(id, &ids).unwrap_or(ids[0])
+            ));
         };
         let all: Vec<Listing> = self.listings_in(game).collect();
         let found: Vec<Listing> = match clock_seconds(place) {
@@ -76,7 +77,10 @@ impl Progression {
             }
         };
         if found.is_empty() {
-            bail!("none of the {} possessions of match {id} is at `{place}`\n{FORMS}", all.len());
+            bail!(fault!(
+                "none of the {} possessions of match {id} is at `{place}`", all.len();
+                "{FORMS}"
+            ));
         }
         Ok(found)
     }

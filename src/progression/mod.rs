@@ -41,6 +41,7 @@ pub use stored::CHAIN_FILE;
 pub use zones::{Grid, Zone, Zones};
 
 use crate::events::{self, Match, Omission, Omitted, Provider, Season};
+use crate::fault;
 use crate::lookup::team_named;
 use crate::posterior::Interval;
 use crate::progress::Progress;
@@ -105,7 +106,9 @@ impl Plan {
     fn new(config: &ProgressionConfig) -> Result<Self> {
         Ok(match (&config.chain, &config.zones, config.grid) {
             (Some(path), ..) => Self::Saved(Chain::read(path)?),
-            (None, Some(_), Some(_)) => bail!("both `zones` and `grid` are set\nhelp: keep one"),
+            (None, Some(_), Some(_)) => {
+                bail!(fault!("both `zones` and `grid` are set"; "keep one"))
+            }
             (None, Some(path), None) => Self::Fit(Zones::read(path)?),
             (None, None, grid) => Self::Fit(grid.map_or_else(Zones::standard, Zones::of_grid)),
         })
@@ -128,7 +131,10 @@ impl Progression {
         let possessions: Vec<Vec<Possession>> = matches.par_iter().map(possessions).collect();
         ensure!(
             possessions.iter().any(|of_match| !of_match.is_empty()),
-            "the data has no passes, carries or shots\nhelp: `passflow inspect` shows what was read"
+            fault!(
+                "the data has no passes, carries or shots";
+                "`passflow inspect` shows what was read"
+            )
         );
         let chain = chain_for(plan, config, &matches, &possessions)?;
         warn_of_misfits(&chain, &matches, progress);
@@ -213,10 +219,10 @@ fn chain_for(
     possessions: &[Vec<Possession>],
 ) -> Result<Chain> {
     match (plan, matches.iter().find(|game| lacks_pressure(game))) {
-        (Plan::Saved(chain), Some(game)) if chain.states.pressure => bail!(
-            "the saved chain tells pressed from free, and {} does not record pressure\nhelp: fit the chain with --no-pressure, or on data from the same provider",
-            game.source
-        ),
+        (Plan::Saved(chain), Some(game)) if chain.states.pressure => bail!(fault!(
+            "the saved chain tells pressed from free, and {} does not record pressure", game.source;
+            "fit the chain with --no-pressure, or on data from the same provider"
+        )),
         (Plan::Saved(chain), _) => Ok(chain),
         (Plan::Fit(zones), unflagged) => {
             let samples = matches.iter().zip(possessions).map(|(game, possessions)| Sample {

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::states::Guess;
 use super::{Chain, History, Uncertain};
+use crate::fault;
 use crate::sample::random_stream;
 
 /// The prior adds this many possessions to each state. They stay in it for the guessed number of
@@ -80,8 +81,10 @@ impl Chain {
     pub fn solve(&self, draws: usize, seed: u32) -> Result<Values> {
         ensure!(
             self.nodes.len() * draws <= MAX_NODE_DRAWS,
-            "{draws} draws of {} states and histories are past the limit of {MAX_NODE_DRAWS} values\nhelp: use fewer zones or draws",
-            self.nodes.len()
+            fault!(
+                "{draws} draws of {} states and histories are past the limit of {MAX_NODE_DRAWS} values", self.nodes.len();
+                "use fewer zones or draws"
+            )
         );
         let solver = Solver::new(self);
         let start = [vec![[0.0; 2]; self.nodes.len()], vec![[1.0, 0.0], [0.0, 0.0]]].concat();
@@ -154,9 +157,10 @@ impl<'a> Solver<'a> {
                 leap(&earlier, &mut values);
             }
         }
-        bail!(
-            "the chain cannot be solved, because its possessions hardly ever end\nhelp: give both teams' passes, carries and shots"
-        )
+        bail!(fault!(
+            "the chain cannot be solved, because its possessions hardly ever end";
+            "give both teams' passes, carries and shots"
+        ))
     }
 
     /// One Gauss–Seidel sweep, from the far goal back. `totals` has each node's weight.

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Chain, History};
+use crate::fault;
 
 pub const CHAIN_FILE: &str = "chain.json";
 const FORMAT_VERSION: u32 = 1;
@@ -30,10 +31,10 @@ impl Chain {
             Self::from_json(&std::fs::read_to_string(&path)?)
         };
         read().map_err(|cause| {
-            anyhow::anyhow!(
-                "cannot read a chain from {}: {cause:#}\nhelp: give the {CHAIN_FILE} that `passflow progression` wrote, unchanged",
-                path.display()
-            )
+            anyhow::anyhow!(fault!(
+                "cannot read a chain from {}: {cause:#}", path.display();
+                "give the {CHAIN_FILE} that `passflow progression` wrote, unchanged"
+            ))
         })
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::events::table::Cells;
 use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+use crate::fault;
 
 const MAX_ZONES: usize = 400;
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -61,7 +62,7 @@ impl Zones {
         let read = || {
             ensure!(
                 path.metadata()?.len() <= MAX_FILE_BYTES,
-                "it is over 1 MB\nhelp: give a CSV file with one row for each zone"
+                fault!("it is over 1 MB"; "give a CSV file with one row for each zone")
             );
             Self::from_csv(&std::fs::read(path)?)
         };
@@ -69,9 +70,9 @@ impl Zones {
     }
 
     fn from_csv(bytes: &[u8]) -> Result<Self> {
-        let cells = Cells::from_csv(bytes, &COLUMNS)?.with_context(|| {
-            format!("it has no header\nhelp: give a CSV file with {}", COLUMNS.join(", "))
-        })?;
+        let cells = Cells::from_csv(bytes, &COLUMNS)?.with_context(
+            || fault!("it has no header"; "give a CSV file with {}", COLUMNS.join(", ")),
+        )?;
         let names = cells.texts(COLUMNS[0])?;
         let edges: Vec<_> =
             COLUMNS[1..].iter().map(|name| cells.numbers(name)).collect::<Result<_>>()?;
@@ -101,21 +102,23 @@ impl TryFrom<Vec<Zone>> for Zones {
 
     fn try_from(zones: Vec<Zone>) -> Result<Self> {
         const MEND: &str =
-            "help: zones must cover the pitch once, in metres: x from 0 to 105, y from 0 to 68";
+            "zones must cover the pitch once, in metres: x from 0 to 105, y from 0 to 68";
         ensure!(
             zones.len() <= MAX_ZONES,
-            "{} zones are past the limit of {MAX_ZONES}\nhelp: join some",
-            zones.len()
+            fault!("{} zones are past the limit of {MAX_ZONES}", zones.len(); "join some")
         );
         for (index, Zone { name, x, y }) in zones.iter().enumerate() {
             let fits = |&[from, to]: &[f64; 2], size_m| 0.0 <= from && from < to && to <= size_m;
             ensure!(
                 fits(x, PITCH_LENGTH_M) && fits(y, PITCH_WIDTH_M),
-                "zone `{name}`, with x in {x:?} and y in {y:?}, is empty or off the pitch\n{MEND}"
+                fault!(
+                    "zone `{name}`, with x in {x:?} and y in {y:?}, is empty or off the pitch";
+                    "{MEND}"
+                )
             );
             ensure!(
                 zones[..index].iter().all(|other| other.name != *name),
-                "two zones are called `{name}`\nhelp: rename one"
+                fault!("two zones are called `{name}`"; "rename one")
             );
         }
         let cuts = |edges: fn(&Zone) -> [f64; 2], size_m: f64| {
@@ -133,12 +136,11 @@ impl TryFrom<Vec<Zone>> for Zones {
             });
             match (holders.next(), holders.next()) {
                 (Some((index, _)), None) => tiles.push(index),
-                (Some((_, first)), Some((_, second))) => bail!(
-                    "zones `{}` and `{}` overlap at ({x}, {y})\n{MEND}",
-                    first.name,
-                    second.name
-                ),
-                _ => bail!("no zone holds the point ({x}, {y})\n{MEND}"),
+                (Some((_, first)), Some((_, second))) => bail!(fault!(
+                    "zones `{}` and `{}` overlap at ({x}, {y})", first.name, second.name;
+                    "{MEND}"
+                )),
+                _ => bail!(fault!("no zone holds the point ({x}, {y})"; "{MEND}")),
             }
         }
         Ok(Self { zones, cuts, tiles })
@@ -168,7 +170,10 @@ impl FromStr for Grid {
             .and_then(|(along, across)| Some(Self { along: count(along)?, across: count(across)? }))
             .filter(|grid| (1..=MAX_ZONES).contains(&(grid.along * grid.across)))
             .with_context(|| {
-                format!("`{text}` is not a grid\nhelp: give zones along and across, as in 16x12, and at most {MAX_ZONES} in all")
+                fault!(
+                    "`{text}` is not a grid";
+                    "give zones along and across, as in 16x12, and at most {MAX_ZONES} in all"
+                )
             })
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::MAX_ON_PITCH;
 use crate::events::{Formation, Position};
+use crate::fault;
 
 /// Steps between a formation's slots, in the order of its positions.
 type Steps = [[u8; MAX_ON_PITCH]; MAX_ON_PITCH];
@@ -63,11 +64,7 @@ fn steps_of_pairs(formation: &Formation, pairs: &[[String; 2]]) -> Result<Steps>
     let names: Vec<&str> = formation.slots.keys().map(|position| position.name()).collect();
     let slot = |label: &String| {
         slot_of(formation, Position::named(label)?).with_context(|| {
-            format!(
-                "a {} has no {label}\nhelp: its positions are {}",
-                formation.name,
-                names.join(" ")
-            )
+            fault!("a {} has no {label}", formation.name; "its positions are {}", names.join(" "))
         })
     };
     let edges = pairs.iter().map(|[a, b]| Ok([slot(a)?, slot(b)?]));
@@ -76,9 +73,10 @@ fn steps_of_pairs(formation: &Formation, pairs: &[[String; 2]]) -> Result<Steps>
         names.iter().zip(steps[0]).filter(|one| one.1 == UNREACHED).map(|one| *one.0).collect();
     ensure!(
         cut_off.is_empty(),
-        "no path leads from {} to {}\nhelp: list every pair of neighbours, since the list replaces the whole graph",
-        names[0],
-        cut_off.join(", ")
+        fault!(
+            "no path leads from {} to {}", names[0], cut_off.join(", ");
+            "list every pair of neighbours, since the list replaces the whole graph"
+        )
     );
     Ok(steps)
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::events::table::Cells;
 use crate::events::{self, InputFile, Match, PITCH_LENGTH_M, PITCH_WIDTH_M, PlayerIndex, Point};
+use crate::fault;
 use crate::lookup::fold;
 use crate::output::sha256_hex;
 
@@ -42,9 +43,9 @@ impl Locations {
     }
 
     fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let cells = Cells::from_csv(bytes, &REQUIRED)?.with_context(|| {
-            format!("it has no header\nhelp: name the columns {}", REQUIRED.join(", "))
-        })?;
+        let cells = Cells::from_csv(bytes, &REQUIRED)?.with_context(
+            || fault!("it has no header"; "name the columns {}", REQUIRED.join(", ")),
+        )?;
         let [match_ids, teams, players] = ["match_id", "team", "player"].map(|n| cells.texts(n));
         let [xs, ys, periods, seconds] = ["x", "y", "period", "seconds"].map(|n| cells.numbers(n));
         let (match_ids, teams, players) = (match_ids?, teams?, players?);
@@ -56,7 +57,10 @@ impl Locations {
                 let fits = |value: f64, size: f64| (-MARGIN_M..=size + MARGIN_M).contains(&value);
                 ensure!(
                     fits(x, PITCH_LENGTH_M) && fits(y, PITCH_WIDTH_M),
-                    "({x}, {y}) is off the pitch\nhelp: give metres on a 105 × 68 pitch, with the player's team attacking towards x = 105"
+                    fault!(
+                        "({x}, {y}) is off the pitch";
+                        "give metres on a 105 × 68 pitch, with the player's team attacking towards x = 105"
+                    )
                 );
                 let time = match seconds.get(row) {
                     Some(seconds) => (periods.require(row)?, seconds),
@@ -73,12 +77,15 @@ impl Locations {
             places.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
             ensure!(
                 places.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0].1 == pair[1].1),
-                "`{player}` of `{team}` has two places at one time\nhelp: tell the rows apart by `match_id`, or by `period` and `seconds`"
+                fault!(
+                    "`{player}` of `{team}` has two places at one time";
+                    "tell the rows apart by `match_id`, or by `period` and `seconds`"
+                )
             );
         }
         ensure!(
             tracks.values().flat_map(|track| &track.0).any(|(_, at)| at.x.max(at.y) > 1.0),
-            "it has no place beyond (1, 1)\nhelp: give metres on a 105 × 68 pitch"
+            fault!("it has no place beyond (1, 1)"; "give metres on a 105 × 68 pitch")
         );
         Ok(Self { tracks, input: InputFile { path: path.to_owned(), sha256: sha256_hex(bytes) } })
     }

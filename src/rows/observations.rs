@@ -10,6 +10,8 @@ pub const MAX_ON_PITCH: usize = 11;
 #[derive(Clone, Debug, Default)]
 pub struct TeamRows {
     pub team: String,
+    /// Unique within its [`provider`](Self::provider).
+    pub team_id: String,
     /// The formation that the rows were filtered to, if any.
     pub formation: Option<String>,
     pub clock: Clock,
@@ -17,6 +19,8 @@ pub struct TeamRows {
     pub positions: Vec<String>,
     /// Names of the players who occur in `lineups`, in the order that they appear. No two are the same.
     pub players: Vec<String>,
+    /// The provider's id for each of `players`.
+    pub player_ids: Vec<String>,
     /// In the order of play.
     pub matches: Vec<MatchFacts>,
     pub lineups: Vec<Lineup>,
@@ -37,6 +41,12 @@ impl TeamRows {
 pub struct MatchFacts {
     pub id: String,
     pub provider: Provider,
+    pub opponent: String,
+    pub opponent_id: String,
+    /// `YYYY-MM-DD`.
+    pub date: Option<String>,
+    pub competition: Option<String>,
+    pub season: Option<String>,
     /// Its goals do not add up to its official score, so its rows' goal difference is 0.
     pub score_unknown: bool,
     /// Whether the team is at home, where known.

@@ -11,6 +11,7 @@ use super::{DataConfig, Graphs, MOST_USED, RarePositions, Rules, TeamRows, Wrong
 use crate::events::{Formation, InputFile, Kind, Match, Omission, Omitted, Provider};
 use crate::lookup::{fold, spelling, team_named};
 use crate::progress::Progress;
+use crate::{Fault, fault};
 
 /// In one club's files, opponents with under this share of its matches are skipped.
 const MIN_SHARE_OF_MATCHES: f64 = 1.0 / 3.0;
@@ -40,10 +41,9 @@ impl Selection {
             None => FormationFilter::Any,
             Some(label) if spelling(label) == spelling(MOST_USED) => FormationFilter::MostUsed,
             Some(label) if fold(label) == "any" => FormationFilter::Any,
-            Some(label) => FormationFilter::Only(
-                Formation::named(label)
-                    .map_err(|error| anyhow::anyhow!("{error}, any or {MOST_USED}"))?,
-            ),
+            Some(label) => FormationFilter::Only(Formation::named(label).map_err(|fault| {
+                Fault { mend: format!("{}, any or {MOST_USED}", fault.mend), ..fault }
+            })?),
         };
         Ok(Self {
             teams: data.teams.clone(),
@@ -112,12 +112,10 @@ impl Selection {
             } else if none_kept || !self.teams.is_empty() {
                 let used: Vec<&str> =
                     self.passes_by_formation(outings).iter().map(|one| &*one.0.name).collect();
-                bail!(
-                    "{} has no passes to fit: {}\nhelp: its formations are {}; `passflow inspect` shows what was dropped",
-                    rows.team,
-                    rows.audit,
-                    used.join(", ")
-                );
+                bail!(fault!(
+                    "{} has no passes to fit: {}", rows.team, rows.audit;
+                    "its formations are {}; `passflow inspect` shows what was dropped", used.join(", ")
+                ));
             } else {
                 skipped.push(
                     Omitted::Team.of(rows.team, format!("it has no passes to fit: {}", rows.audit)),

@@ -27,6 +27,7 @@ pub fn team_rows(
 ) -> TeamRows {
     let rows = TeamRows {
         team: outings[0].game.teams[outings[0].side].name.clone(),
+        team_id: outings[0].game.teams[outings[0].side].id.clone(),
         formation: formation.map(|formation| formation.name.clone()),
         clock: rules.clock,
         ..TeamRows::default()
@@ -61,6 +62,7 @@ pub fn team_rows(
         _ => format!("{} ({})", player.name, player.id),
     };
     rows.players = squad.iter().zip(&folded).map(distinct_name).collect();
+    rows.player_ids = squad.iter().map(|player| player.id.clone()).collect();
     if selection.rare_positions == RarePositions::Group {
         rows.group_rare_positions(&Vec::from_iter(positions));
     }
@@ -127,6 +129,11 @@ impl<'a> Builder<'a> {
         self.rows.matches.push(MatchFacts {
             id: game.id.clone(),
             provider: game.provider,
+            opponent: game.teams[1 - side].name.clone(),
+            opponent_id: game.teams[1 - side].id.clone(),
+            date: game.date.clone(),
+            competition: game.competition.clone(),
+            season: game.season.clone(),
             score_unknown: !game.score_is_sound(),
             home: game.home_known.then_some(side == 0),
             extras: game.extras.clone(),

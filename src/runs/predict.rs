@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{StoredFit, StoredRun};
 use crate::config::{Changes, Config, Pooling};
 use crate::design::Module;
+use crate::fault;
 use crate::lookup::{help_for_unknown, only_match};
 use crate::predict::{Eleven, Posterior, Prediction, Scenario, Tie};
 use crate::progress::Progress;
@@ -20,14 +21,19 @@ pub fn predict(
     let stored: Vec<&str> =
         run.fits.iter().flat_map(|fit| &fit.teams).map(|one| &*one.team).collect();
     let team_of = |side: &str, name: &Option<String>| {
-        let name = name.as_ref().with_context(|| format!("there is no {side} team\nhelp: name it with --{side}, or as `team` under [{side}] in a scenario file"))?;
+        let name = name.as_ref().with_context(|| {
+            fault!(
+                "there is no {side} team";
+                "name it with --{side}, or as `team` under [{side}] in a scenario file"
+            )
+        })?;
         let found = only_match(name, &stored).map(|index| stored[index]);
-        found.with_context(|| {
-            format!("the run has no team `{name}`\n{}", help_for_unknown(name, &stored))
-        })
+        found.with_context(
+            || fault!("the run has no team `{name}`"; "{}", help_for_unknown(name, &stored)),
+        )
     };
     let teams = [team_of("home", &scenario.home.team)?, team_of("away", &scenario.away.team)?];
-    ensure!(teams[0] != teams[1], "{} cannot play itself\nhelp: name two teams", teams[0]);
+    ensure!(teams[0] != teams[1], fault!("{} cannot play itself", teams[0]; "name two teams"));
 
     let is_used = |fit: &&StoredFit| fit.teams.iter().any(|one| teams.contains(&&*one.team));
     if let Some(fit) = run.fits.iter().filter(is_used).find(|fit| fit.doubt.is_some()) {
@@ -67,12 +73,17 @@ pub fn predict(
 fn ensure_two_team_process(config: &Config) -> Result<()> {
     ensure!(
         config.model.modules == Module::ALL && config.model.changes == Changes::All,
-        "this run does not model every change of control, so the ball could not go between two teams\n\
-         help: fit with `modules = [\"holding\", \"success\", \"receiver\", \"turnover\"]` and `changes = \"all\"` under [model]"
+        fault!(
+            "this run does not model every change of control, so the ball could not go between two teams";
+            "fit with `modules = [\"holding\", \"success\", \"receiver\", \"turnover\"]` and `changes = \"all\"` under [model]"
+        )
     );
     ensure!(
         config.stan.program.is_none() && config.stan.template.is_none(),
-        "this run is of your own Stan program, whose process passflow does not know\nhelp: predict from a fit of a built-in model"
+        fault!(
+            "this run is of your own Stan program, whose process passflow does not know";
+            "predict from a fit of a built-in model"
+        )
     );
     Ok(())
 }

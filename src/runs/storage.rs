@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::events::{Match, table};
+use crate::fault;
 use crate::figures::Figures;
 use crate::output::{OutputFolder, sha256_hex};
 use crate::posterior::{Estimate, Summary};
@@ -41,22 +42,20 @@ impl StoredFile {
         let bytes = std::fs::read(&path).ok();
         ensure!(
             bytes.is_some_and(|bytes| sha256_hex(&bytes) == self.sha256),
-            "{} is missing or has been changed\n{FIT_AGAIN}",
-            path.display()
+            fault!("{} is missing or has been changed", path.display(); "{FIT_AGAIN}")
         );
         Ok(path)
     }
 }
 
 pub(crate) const FIT_AGAIN: &str =
-    "help: copy the run's whole folder again, or make it anew with `passflow fit`";
+    "copy the run's whole folder again, or make it anew with `passflow fit`";
 
 /// A run may come from somebody else, and must not lead to other files than its own.
 pub(crate) fn under(folder: &Path, name: &str) -> Result<PathBuf> {
     ensure!(
         Path::new(name).components().all(|part| matches!(part, Component::Normal(_))),
-        "the run in {} names `{name}`, which is outside it\n{FIT_AGAIN}",
-        folder.display()
+        fault!("the run in {} names `{name}`, which is outside it", folder.display(); "{FIT_AGAIN}")
     );
     Ok(folder.join(name))
 }

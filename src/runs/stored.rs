@@ -12,6 +12,7 @@ use super::storage::{FIT_AGAIN, StoredFile, StoredTerm, own_paths, under};
 use crate::config::{Config, DataConfig};
 use crate::design::Design;
 use crate::events::{self, InputFile, Match, Omission, Season};
+use crate::fault;
 use crate::lookup::{help_for_unknown, only_match};
 use crate::output::{OutputFolder, sha256_hex};
 use crate::posterior::{Draws, chain_file_names};
@@ -99,18 +100,19 @@ impl StoredRun {
     }
 
     fn parse(path: &Path) -> Result<Self> {
-        const WHICH: &str = "help: name the folder that `passflow fit` wrote its results in";
+        const WHICH: &str = "name the folder that `passflow fit` wrote its results in";
         let file = path.display();
-        let bytes =
-            std::fs::read(path).map_err(|cause| anyhow!("cannot read {file}: {cause}\n{WHICH}"))?;
-        let damaged = |cause| anyhow!("{file} is damaged: {cause}\n{FIT_AGAIN}");
+        let bytes = std::fs::read(path)
+            .map_err(|cause| anyhow!(fault!("cannot read {file}: {cause}"; "{WHICH}")))?;
+        let damaged = |cause| anyhow!(fault!("{file} is damaged: {cause}"; "{FIT_AGAIN}"));
         let mut record: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         match record["format_version"].as_u64() {
-            Some(version) if version > FORMAT_VERSION.into() => bail!(
-                "{file} has format version {version}, and this passflow reads version {FORMAT_VERSION}\nhelp: install a newer passflow"
-            ),
+            Some(version) if version > FORMAT_VERSION.into() => bail!(fault!(
+                "{file} has format version {version}, and this passflow reads version {FORMAT_VERSION}";
+                "install a newer passflow"
+            )),
             Some(_) if record.get("in_fit_folder").is_some() => {}
-            _ => bail!("{file} is not the record of a fit\n{WHICH}"),
+            _ => bail!(fault!("{file} is not the record of a fit"; "{WHICH}")),
         }
         migration::bring_up_to_date(&mut record, path);
         let run =
@@ -118,7 +120,7 @@ impl StoredRun {
         let is_whole = |fit: &StoredFit| !fit.teams.is_empty() && !fit.match_files.is_empty();
         ensure!(
             !run.fits.is_empty() && run.fits.iter().all(is_whole),
-            "{file} is damaged: it lacks fits, teams or matches\n{FIT_AGAIN}"
+            fault!("{file} is damaged: it lacks fits, teams or matches"; "{FIT_AGAIN}")
         );
         Ok(run)
     }
@@ -129,16 +131,13 @@ impl StoredRun {
         let run = self.path.display();
         match (name, &self.fits[..]) {
             (None, [only]) => Ok(only),
-            (None, fits) => bail!(
-                "{run} holds {} fits\nhelp: name one fit's folder, such as {}",
-                fits.len(),
-                fits[0].path.display()
+            (None, fits) => bail!(fault!(
+                "{run} holds {} fits", fits.len();
+                "name one fit's folder, such as {}", fits[0].path.display()
+            )),
+            (Some(name), fits) => only_match(name, &names).map(|index| &fits[index]).with_context(
+                || fault!("{run} has no fit `{name}`"; "{}", help_for_unknown(name, &names)),
             ),
-            (Some(name), fits) => {
-                only_match(name, &names).map(|index| &fits[index]).with_context(|| {
-                    format!("{run} has no fit `{name}`\n{}", help_for_unknown(name, &names))
-                })
-            }
         }
     }
 
@@ -157,8 +156,10 @@ impl StoredRun {
         let fit = self.fit(name)?;
         ensure!(
             !self.config.stan.is_own(),
-            "{} was fitted with your own Stan program, whose parameters passflow cannot interpret\nhelp: fit it without `stan.program` and `stan.template`",
-            self.path.display()
+            fault!(
+                "{} was fitted with your own Stan program, whose parameters passflow cannot interpret", self.path.display();
+                "fit it without `stan.program` and `stan.template`"
+            )
         );
         let _spinner = progress.spinner("opening the fit");
         let (rebuilt, draws) = rayon::join(|| self.rebuild(fit, progress), || fit.draws());
@@ -180,8 +181,10 @@ impl StoredRun {
         ensure!(
             fit.observations == observations.collect()
                 && terms.eq(fit.terms()?.into_iter().map(|term| (term.module, term.term))),
-            "the matches and config in {} no longer give the model that was fitted\n{FIT_AGAIN}",
-            fit.path.display()
+            fault!(
+                "the matches and config in {} no longer give the model that was fitted", fit.path.display();
+                "{FIT_AGAIN}"
+            )
         );
         Ok((dataset, design))
     }
@@ -218,15 +221,15 @@ impl StoredFit {
         let path = |chain| folder.join(&chain_file_names(chain)[0]);
         let paths: Vec<PathBuf> =
             (0..self.chains).map(path).take_while(|path| path.exists()).collect();
-        let draws =
-            Draws::read_stan_csv(&paths).map_err(|error| anyhow!("{error:#}\n{FIT_AGAIN}"))?;
+        let draws = Draws::read_stan_csv(&paths)
+            .map_err(|error| anyhow!(fault!("{error:#}"; "{FIT_AGAIN}")))?;
         ensure!(
             self.chains > 0
                 && (draws.chains(), draws.draws_per_chain()) == (self.chains, self.draws_per_chain),
-            "{} does not hold {} chains of {} draws\n{FIT_AGAIN}",
-            folder.display(),
-            self.chains,
-            self.draws_per_chain
+            fault!(
+                "{} does not hold {} chains of {} draws", folder.display(), self.chains, self.draws_per_chain;
+                "{FIT_AGAIN}"
+            )
         );
         // They may have been edited, or replaced by another run since `run.json` was read.
         for file in self
@@ -242,8 +245,9 @@ impl StoredFit {
 
     pub fn terms(&self) -> Result<Vec<StoredTerm>> {
         let path = self.terms_file.checked_path(&self.path)?;
-        serde_json::from_slice(&std::fs::read(&path)?)
-            .map_err(|cause| anyhow!("{} is damaged: {cause}\n{FIT_AGAIN}", path.display()))
+        serde_json::from_slice(&std::fs::read(&path)?).map_err(|cause| {
+            anyhow!(fault!("{} is damaged: {cause}", path.display(); "{FIT_AGAIN}"))
+        })
     }
 
     fn match_paths(&self) -> Result<Vec<PathBuf>> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::StoredRun;
+use crate::fault;
 use crate::progress::Progress;
 use crate::study::{Choice, Fitted, Truth};
 
@@ -24,7 +25,7 @@ impl Truth {
             let size = file.metadata()?.len();
             ensure!(
                 size <= MAX_BYTES,
-                "it is over 10 MB\nhelp: pass a table of parameters, not of events"
+                fault!("it is over 10 MB"; "pass a table of parameters, not of events")
             );
             Self::parse(&std::fs::read(&file)?, choice, run.as_ref().map(fitted).as_ref(), progress)
         };

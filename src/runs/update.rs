@@ -9,6 +9,7 @@ use super::StoredRun;
 use super::storage::StoredTerm;
 use crate::config::{Config, DataConfig};
 use crate::events::{self, InputFile, Match, Omission, Omitted, Provider};
+use crate::fault;
 use crate::lookup::only_match;
 use crate::posterior::Interval;
 use crate::progress::Progress;
@@ -62,11 +63,10 @@ impl Additions {
         if let Some(game) =
             season.matches.iter().find(|game| had_match_files && events::lacks_its_match_file(game))
         {
-            bail!(
-                "{}: match {} is in no matches file, as the run's others were, so its line-ups would be guessed\nhelp: pass Wyscout's matches, players and teams files with --data too",
-                game.source,
-                game.id
-            );
+            bail!(fault!(
+                "{}: match {} is in no matches file, as the run's others were, so its line-ups would be guessed", game.source, game.id;
+                "pass Wyscout's matches, players and teams files with --data too"
+            ));
         }
 
         // A team may have changed its name, or the spelling that is shown.

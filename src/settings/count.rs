@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::fault;
+
 /// A whole number from `MIN` to `MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "i64")]
@@ -11,9 +13,10 @@ impl<const MIN: usize, const MAX: usize> Count<MIN, MAX> {
     pub fn new(number: i64) -> anyhow::Result<Self> {
         match usize::try_from(number) {
             Ok(count) if (MIN..=MAX).contains(&count) => Ok(Self(count)),
-            _ => anyhow::bail!(
-                "{number} is out of range\nhelp: give a whole number from {MIN} to {MAX}"
-            ),
+            _ => anyhow::bail!(fault!(
+                "{number} is out of range";
+                "give a whole number from {MIN} to {MAX}"
+            )),
         }
     }
 

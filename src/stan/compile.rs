@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 
 use super::{CmdStan, cache_folder};
+use crate::fault;
 use crate::interrupt::Tethered;
 use crate::output::sha256_hex;
 use crate::progress::Progress;
@@ -52,17 +53,17 @@ impl Compiler {
             version: String::new(),
             progress: progress.clone(),
         };
-        let mend = "help: CmdStan needs `make` and a C++ compiler; `passflow setup` installs one that brings its own";
+        let mend = "CmdStan needs `make` and a C++ compiler; `passflow setup` installs one that brings its own";
         let answer = compiler
             .make("passflow-identity")?
             .output()
-            .map_err(|cause| anyhow::anyhow!("cannot run make: {cause}\n{mend}"))?;
+            .map_err(|cause| anyhow::anyhow!(fault!("cannot run make: {cause}"; "{mend}")))?;
         if !answer.status.success() {
             let cause = cause_in(&String::from_utf8_lossy(&answer.stderr));
-            bail!(
-                "the CmdStan in {} cannot build: {cause}\n{mend}",
-                compiler.cmdstan.folder.display()
-            );
+            bail!(fault!(
+                "the CmdStan in {} cannot build: {cause}", compiler.cmdstan.folder.display();
+                "{mend}"
+            ));
         }
         let identity = String::from_utf8_lossy(&answer.stdout);
         let mut lines = identity.lines();
@@ -174,10 +175,10 @@ pub(super) fn build_once(
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| File::create(target.with_added_extension("lock")));
         let lock = lock.map_err(|cause| {
-            anyhow::anyhow!(
-                "cannot write {}: {cause}\nhelp: set PASSFLOW_CACHE to a writable folder",
-                target.display()
-            )
+            anyhow::anyhow!(fault!(
+                "cannot write {}: {cause}", target.display();
+                "set PASSFLOW_CACHE to a writable folder"
+            ))
         })?;
         lock.lock()?;
         if !target.exists() {
@@ -202,7 +203,7 @@ pub(super) fn run_logged(command: &mut Command, log: &Path) -> Result<()> {
         .with_context(|| format!("cannot run {program}"))?;
     if !status.success() {
         let cause = cause_in(&String::from_utf8_lossy(&fs::read(log)?));
-        bail!("{program} failed ({status}): {cause}\nhelp: the full log is {}", log.display());
+        bail!(fault!("{program} failed ({status}): {cause}"; "the full log is {}", log.display()));
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::compile::{build_once, run_logged};
 use super::{CmdStan, cache_folder};
+use crate::fault;
 use crate::progress::Progress;
 
 const VERSION: &str = "2.39.0";
@@ -28,9 +29,13 @@ pub(super) fn installed() -> Option<CmdStan> {
 
 pub fn install(progress: &Progress) -> Result<CmdStan> {
     let (environment, marker) = places()?;
-    let client = CLIENTS.iter().find_map(|client| which::which(client).ok()).context(
-        "installing CmdStan needs micromamba, mamba or conda, and none is on PATH\nhelp: install one of them, or install CmdStan yourself and set CMDSTAN to its folder",
-    )?;
+    let client =
+        CLIENTS.iter().find_map(|client| which::which(client).ok()).with_context(|| {
+            fault!(
+                "installing CmdStan needs micromamba, mamba or conda, and none is on PATH";
+                "install one of them, or install CmdStan yourself and set CMDSTAN to its folder"
+            )
+        })?;
     if marker.exists() && CmdStan::in_environment(&environment).is_none() {
         std::fs::remove_file(&marker)?;
     }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use crate::fault;
+
 pub const HOW_TO_GET_CMDSTAN: &str = "`passflow setup` installs CmdStan";
 /// The oldest release whose headers the bridge compiles against.
 const MIN_VERSION: [u32; 2] = [2, 35];
@@ -21,7 +23,7 @@ pub fn cache_folder() -> Result<PathBuf> {
     let folder =
         from_environment("PASSFLOW_CACHE").or_else(|| Some(dirs::cache_dir()?.join("passflow")));
     Ok(std::path::absolute(
-        folder.context("there is no cache folder\nhelp: set PASSFLOW_CACHE to one")?,
+        folder.with_context(|| fault!("there is no cache folder"; "set PASSFLOW_CACHE to one"))?,
     )?)
 }
 
@@ -44,17 +46,16 @@ impl CmdStan {
         ] {
             let Some(folder) = folder else { continue };
             let Some(cmdstan) = Self::at(&folder) else {
-                bail!(
-                    "{setting} is {}, which is not a built CmdStan\nhelp: name the folder that holds CmdStan's `makefile` and `bin/stanc`, or unset it",
-                    folder.display()
-                );
+                bail!(fault!(
+                    "{setting} is {}, which is not a built CmdStan", folder.display();
+                    "name the folder that holds CmdStan's `makefile` and `bin/stanc`, or unset it"
+                ));
             };
             if let Some([major, minor, _]) = cmdstan.version().filter(|_| !cmdstan.is_recent()) {
-                bail!(
-                    "{setting} is {}, which is CmdStan {major}.{minor}, and passflow needs {}\nhelp: name a newer one, or unset it; {HOW_TO_GET_CMDSTAN}",
-                    folder.display(),
-                    needed_version()
-                );
+                bail!(fault!(
+                    "{setting} is {}, which is CmdStan {major}.{minor}, and passflow needs {}", folder.display(), needed_version();
+                    "name a newer one, or unset it; {HOW_TO_GET_CMDSTAN}"
+                ));
             }
             return Ok(Some(cmdstan));
         }
@@ -66,9 +67,9 @@ impl CmdStan {
     /// As [`find`](Self::find), for work that cannot go on without it.
     pub fn require(configured: Option<&Path>) -> Result<Self> {
         Self::find(configured)?.with_context(|| {
-            format!(
-                "this needs CmdStan {}, and none was found\nhelp: {HOW_TO_GET_CMDSTAN}",
-                needed_version()
+            fault!(
+                "this needs CmdStan {}, and none was found", needed_version();
+                "{HOW_TO_GET_CMDSTAN}"
             )
         })
     }

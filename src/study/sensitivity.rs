@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use crate::config::{Config, Count, Priors, Scale};
 use crate::design::Quantity;
 use crate::diagnose::Diagnosis;
+use crate::fault;
 use crate::model::Model;
 use crate::posterior::{Estimate, Summary};
 use crate::progress::Progress;
@@ -45,12 +46,12 @@ impl Alternatives {
             priors.extend((!priors.contains(&prior)).then_some(prior));
             ensure!(
                 priors.len() <= MAX_PRIORS,
-                "that is more than {MAX_PRIORS} priors\nhelp: list fewer"
+                fault!("that is more than {MAX_PRIORS} priors"; "list fewer")
             );
         }
         ensure!(
             priors.len() > 1,
-            "that is the config's own prior\nhelp: list a value that differs from it"
+            fault!("that is the config's own prior"; "list a value that differs from it")
         );
         Ok(priors)
     }

@@ -34,10 +34,12 @@ pub fn toy_rows(passes: usize, seed: u32) -> TeamRows {
     let formation = Formation::find("4-4-2").expect("it is built in");
     let mut rows = TeamRows {
         team: "Simulated".to_owned(),
+        team_id: format!("simulated-{seed}"),
         formation: Some("4-4-2".to_owned()),
         clock: Clock::InPlay,
         positions: GRID.iter().map(|(name, ..)| (*name).to_owned()).collect(),
         players: (1..=MAX_ON_PITCH).map(|number| format!("Number {number}")).collect(),
+        player_ids: (1..=MAX_ON_PITCH).map(|number| format!("{seed}-{number}")).collect(),
         matches: (0..=passes / PASSES_PER_MATCH)
             .map(|index| MatchFacts {
                 id: format!("simulated-{}", index + 1),

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::draft::{Billing, Draft, Entity, Fixture, FixtureTeam, Name, Origin};
 use super::{Match, Provider, Team, infer_receivers, lineups, restarts, times};
+use crate::fault;
 
 /// What the files beside the events say.
 pub struct Catalogue<'a> {
@@ -37,7 +38,10 @@ impl<'a> Catalogue<'a> {
         {
             ensure!(
                 has_its_teams(&fixture),
-                "the match file lists other teams under this id\nhelp: check that the events file has its own name, and that both come from one source"
+                fault!(
+                    "the match file lists other teams under this id";
+                    "check that the events file has its own name, and that both come from one source"
+                )
             );
             return Ok(Some(fixture));
         }
@@ -101,7 +105,10 @@ fn ensure_two_teams(game: &Match) -> Result<()> {
     ensure!(
         !game.events.is_empty()
             && (!game.teams[1].id.is_empty() || game.events.len() <= MAX_EVENTS_OF_ONE_TEAM),
-        "it does not have events of two teams\nhelp: give whole matches, since the opponents' events end spells and change the score"
+        fault!(
+            "it does not have events of two teams";
+            "give whole matches, since the opponents' events end spells and change the score"
+        )
     );
     Ok(())
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
-use crate::Sources;
+use crate::{Sources, fault};
 
 /// A league's season in one Wyscout file is under 200 MB.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -44,7 +44,7 @@ pub struct Listing {
 /// and mix simulated ones among the real.
 pub fn list(path: &Path, data: &Sources) -> Result<Listing> {
     if let Err(cause) = path.metadata() {
-        bail!("cannot read {}: {cause}\nhelp: check --data, or `data.path`", path.display());
+        bail!(fault!("cannot read {}: {cause}", path.display(); "check --data, or `data.path`"));
     }
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(|entry| {
@@ -55,8 +55,10 @@ pub fn list(path: &Path, data: &Sources) -> Result<Listing> {
     for (count, entry) in entries.enumerate() {
         ensure!(
             count < MAX_FILES,
-            "{} holds more than {MAX_FILES} files\nhelp: name the folder of the event data",
-            path.display()
+            fault!(
+                "{} holds more than {MAX_FILES} files", path.display();
+                "name the folder of the event data"
+            )
         );
         let (is_file, is_folder, found) = match entry {
             Ok(entry) => {
@@ -117,7 +119,7 @@ pub fn load(path: &Path, buffer: &mut Vec<u8>) -> Result<()> {
 pub fn text(bytes: &[u8]) -> Result<&str> {
     std::str::from_utf8(bytes).map_err(|cause| {
         let line = line_at(bytes, cause.valid_up_to());
-        anyhow!("line {line} is not UTF-8 text\nhelp: save the file as UTF-8")
+        anyhow!(fault!("line {line} is not UTF-8 text"; "save the file as UTF-8"))
     })
 }
 
@@ -128,8 +130,10 @@ pub fn line_at(bytes: &[u8], offset: usize) -> usize {
 fn check_size(bytes: u64) -> Result<()> {
     ensure!(
         bytes <= MAX_FILE_BYTES,
-        "it is larger than the limit of {} MB\nhelp: split it, or move it out of the data",
-        MAX_FILE_BYTES >> 20
+        fault!(
+            "it is larger than the limit of {} MB", MAX_FILE_BYTES >> 20;
+            "split it, or move it out of the data"
+        )
     );
     Ok(())
 }
@@ -164,7 +168,10 @@ impl Unpacker<'_> {
         }
         ensure!(
             depth < MAX_ARCHIVE_DEPTH,
-            "{name}: archives are nested more than {MAX_ARCHIVE_DEPTH} deep\nhelp: unpack it first"
+            fault!(
+                "{name}: archives are nested more than {MAX_ARCHIVE_DEPTH} deep";
+                "unpack it first"
+            )
         );
         if is_gzip {
             let inner = self.inflate(name, MultiGzDecoder::new(bytes))?;
@@ -175,7 +182,7 @@ impl Unpacker<'_> {
         self.files += archive.len();
         ensure!(
             self.files <= MAX_FILES,
-            "{name} holds more than {MAX_FILES} files\nhelp: unpack the event data from it"
+            fault!("{name} holds more than {MAX_FILES} files"; "unpack the event data from it")
         );
         for index in 0..archive.len() {
             let member = archive.by_index(index).map_err(|cause| damaged(name, cause))?;
@@ -198,9 +205,10 @@ impl Unpacker<'_> {
         let size = limited.read_to_end(&mut bytes).map_err(|cause| damaged(name, cause))? as u64;
         check_size(size).with_context(|| name.to_owned())?;
         self.allowance = self.allowance.checked_sub(size).with_context(|| {
-            format!(
+            fault!(
                 "{name}: the archive unpacks to over {MAX_PACKING_RATIO} times its size, which \
-                 event data does not\nhelp: move it out of the data"
+             event data does not";
+                "move it out of the data"
             )
         })?;
         Ok(bytes)
@@ -208,5 +216,5 @@ impl Unpacker<'_> {
 }
 
 fn damaged(name: &str, cause: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!("{name}: cannot unpack it: {cause}\nhelp: download it again, or unpack it first")
+    anyhow!(fault!("{name}: cannot unpack it: {cause}"; "download it again, or unpack it first"))
 }

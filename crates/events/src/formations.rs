@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::Point;
 use crate::lookup::help_for_unknown;
+use crate::{Fault, fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,7 +63,7 @@ impl Position {
         });
         BY_KEY.get(&key(label)).copied().ok_or_else(|| {
             let names: Vec<&str> = POSITIONS.iter().map(|entry| entry.name.as_str()).collect();
-            anyhow!("`{label}` is not a position\n{}", help_for_unknown(label, &names))
+            anyhow!(fault!("`{label}` is not a position"; "{}", help_for_unknown(label, &names)))
         })
     }
 
@@ -139,17 +140,19 @@ impl Formation {
     }
 
     /// As [`find`](Self::find), for a label that a user typed.
-    pub fn named(label: &str) -> Result<&'static Self> {
+    pub fn named(label: &str) -> Result<&'static Self, Fault> {
         Self::find(label).ok_or_else(|| {
             let is_year = |figures: &str| figures.len() == 4 && figures.starts_with("200");
-            let is_serial_date = label.parse().is_ok_and(|day: u32| (36_500..38_500).contains(&day));
+            let is_serial_date =
+                label.parse().is_ok_and(|day: u32| (36_500..38_500).contains(&day));
             if is_serial_date || label.contains('/') || label.split(['-', '.', ' ']).any(is_year) {
-                return anyhow!(
-                    "`{label}` is not a formation: a spreadsheet has turned it into a date\nhelp: write formations as 442, which a spreadsheet leaves alone"
+                return fault!(
+                    "`{label}` is not a formation: a spreadsheet has turned it into a date";
+                    "write formations as 442, which a spreadsheet leaves alone"
                 );
             }
             let names: Vec<&str> = FORMATIONS.iter().map(|known| known.name.as_str()).collect();
-            anyhow!("`{label}` is not a formation\nhelp: choose from {}", names.join(", "))
+            fault!("`{label}` is not a formation"; "choose from {}", names.join(", "))
         })
     }
 }

@@ -10,10 +10,10 @@ use super::draft::Contents;
 use super::providers::frames::FrameKeys;
 use super::providers::{self, Reading};
 use super::{Omission, Omitted, files};
-use crate::Sources;
 use crate::progress::Observer;
+use crate::{Sources, fault};
 
-pub const WHAT_IS_READ: &str = "help: passflow reads StatsBomb, Wyscout, Opta and WhoScored events, \
+pub const WHAT_IS_READ: &str = "passflow reads StatsBomb, Wyscout, Opta and WhoScored events, \
     frames saved from statsbombpy, kloppy and socceraction, and its own flat table (docs/data.md); \
     unpack archives other than zip and gzip, and save workbooks as CSV";
 const NO_EVENT_DATA: &str = "no event data";
@@ -85,9 +85,11 @@ impl Intake {
                     intake.omissions.iter_mut().filter(|one| one.kind != Omitted::BadFile)
                 {
                     let lack = omission.reason.strip_prefix(NO_EVENT_DATA).unwrap_or_default();
-                    let reason =
-                        format!("it is not event data that passflow knows{lack}\n{WHAT_IS_READ}");
-                    *omission = Omitted::BadFile.of(&omission.name, reason);
+                    let reason = fault!(
+                        "it is not event data that passflow knows{lack}";
+                        "{WHAT_IS_READ}"
+                    );
+                    *omission = Omitted::BadFile.of(&omission.name, reason.to_string());
                 }
             }
             intake

@@ -6,6 +6,7 @@
 mod completion;
 pub mod download;
 mod draft;
+mod fault;
 mod files;
 mod formations;
 mod intake;
@@ -25,6 +26,7 @@ mod sources;
 pub mod table;
 mod times;
 
+pub use fault::Fault;
 pub use files::{load as load_file, sha256_hex};
 pub use formations::{Flank, Formation, Line, Position};
 pub use intake::InputFile;

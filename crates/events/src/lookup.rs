@@ -3,6 +3,8 @@
 use anyhow::{Result, anyhow};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::fault;
+
 /// A name without case, accents or outer spaces, for comparison.
 pub fn fold(name: &str) -> String {
     deunicode::deunicode(name.trim()).to_lowercase()
@@ -75,9 +77,9 @@ pub fn team_named<'a>(name: &str, teams: &[&'a str]) -> Result<&'a str> {
     found.filter(|team| sharing.len() < 2 || spelling(team) == spelling(name)).ok_or_else(|| {
         let help = match sharing.len() {
             0 | 1 => help_for_unknown(name, teams),
-            _ => format!("help: choose from `{}`", sharing.join("`, `")),
+            _ => format!("choose from `{}`", sharing.join("`, `")),
         };
-        anyhow!("there is no team `{name}` in the data\n{help}")
+        anyhow!(fault!("there is no team `{name}` in the data"; "{help}"))
     })
 }
 
@@ -98,11 +100,11 @@ pub fn nearest<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
         .map(|(_, candidate)| candidate)
 }
 
-/// The `help:` line for an unknown name: the nearest candidate, or else all of them.
+/// The mend for an unknown name: the nearest candidate, or else all of them.
 pub fn help_for_unknown(name: &str, candidates: &[&str]) -> String {
     match nearest(name, candidates) {
-        Some(candidate) => format!("help: did you mean `{candidate}`?"),
-        None => format!("help: choose from `{}`", candidates.join("`, `")),
+        Some(candidate) => format!("did you mean `{candidate}`?"),
+        None => format!("choose from `{}`", candidates.join("`, `")),
     }
 }
 
@@ -136,7 +138,7 @@ mod tests {
         assert_eq!(nearest("Inter", &teams), Some("Internazionale"));
         assert_eq!(
             help_for_unknown("xyz", &teams[1..]),
-            "help: choose from `Internazionale`, `Juventus`"
+            "choose from `Internazionale`, `Juventus`"
         );
     }
 }

@@ -273,6 +273,9 @@ pub struct Match {
     pub source: String,
     /// `YYYY-MM-DD`.
     pub date: Option<String>,
+    /// As its provider names it, or else numbers it.
+    pub competition: Option<String>,
+    pub season: Option<String>,
     /// The home team comes first, if `home_known`.
     pub teams: [Team; 2],
     pub home_known: bool,
@@ -305,6 +308,8 @@ impl Match {
             provider,
             source: String::new(),
             date: None,
+            competition: None,
+            season: None,
             teams: Default::default(),
             home_known: false,
             official_score: None,

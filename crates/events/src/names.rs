@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Result, bail};
 
 use super::{Match, Position, Provider};
+use crate::fault;
 use crate::lookup::{better_spelling, fold, is_one_slip_apart, spelling};
 
 /// In a table with no ids, a name is its own key.
@@ -68,12 +69,10 @@ pub fn ensure_no_misspelling(matches: &[Match], is_typed: impl Fn(&Match) -> boo
                 {
                     let [first, second] =
                         [in_a, in_b].map(|seen| &matches[*seen.first().unwrap_or(&0)]);
-                    bail!(
-                        "{}, match {}: `{a}` in column `{column}` looks like `{b}` of match {}, spelt another way\nhelp: spell each name one way or, if they are two, add `team_id` and `player_id`",
-                        first.source,
-                        first.id,
-                        second.id
-                    );
+                    bail!(fault!(
+                        "{}, match {}: `{a}` in column `{column}` looks like `{b}` of match {}, spelt another way", first.source, first.id, second.id;
+                        "spell each name one way or, if they are two, add `team_id` and `player_id`"
+                    ));
                 }
             }
         }

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use chrono::NaiveDate;
 
 use super::{Event, Kind, Match, Omission, Omitted, Provider};
+use crate::fault;
 use crate::lookup::spelling;
 
 /// Keeps the best-described copy of each match and, among equals, the first.
@@ -31,11 +32,10 @@ pub fn without_repeats(
     let mut sources = HashMap::new();
     for game in &kept {
         if let Some(other) = sources.insert(&game.id, &game.source) {
-            bail!(
-                "{other} and {} both hold match {}, with different events\nhelp: keep one of them, or give different matches different ids",
-                game.source,
-                game.id
-            );
+            bail!(fault!(
+                "{other} and {} both hold match {}, with different events", game.source, game.id;
+                "keep one of them, or give different matches different ids"
+            ));
         }
     }
     Ok(kept)

@@ -12,7 +12,7 @@ use super::intake::{Digest, InputFile, Intake, WHAT_IS_READ};
 use super::repeats::without_repeats;
 use super::{Match, Omission, Omitted, Provider, lineups, names, providers};
 use crate::progress::Observer;
-use crate::{Sources, sha256_hex};
+use crate::{Fault, Sources, fault, sha256_hex};
 
 /// Everything that was read. It need not be one season, or a whole one.
 #[derive(Clone, Debug, Default)]
@@ -78,7 +78,7 @@ fn read_with(
 ) -> Result<Season> {
     ensure!(
         !data.path.is_empty(),
-        "no data was given\nhelp: pass --data PATH, or set `path` under [data] in a config file"
+        fault!("no data was given"; "pass --data PATH, or set `path` under [data] in a config file")
     );
     let Intake { mut contents, mut inputs, mut omissions } = Intake::read(data, digest, progress)?;
     let mut drafts = std::mem::take(&mut contents.drafts);
@@ -146,10 +146,8 @@ fn complete_all(
 
 fn with_help(omission: &Omission) -> String {
     let Omission { name, reason, .. } = omission;
-    if reason.contains("\nhelp: ") {
-        return format!("{name}: {reason}");
-    }
-    format!("{name}: {reason}\n{}", providers::GET_IT_AGAIN)
+    let fault = Fault::from_text(reason);
+    fault.unwrap_or_else(|| Fault::new(reason, providers::GET_IT_AGAIN)).at(name).to_string()
 }
 
 fn nothing_read(data: &Sources, omissions: &[Omission]) -> anyhow::Error {
@@ -164,12 +162,10 @@ fn nothing_read(data: &Sources, omissions: &[Omission]) -> anyhow::Error {
     let mut passed_over: Vec<&Omission> = omissions.iter().collect();
     passed_over.sort_by_key(|one| (one.kind, !one.reason.contains('`'), one.reason.len()));
     let lines =
-        passed_over.iter().take(SHOWN).map(|one| format!("  {}: {}\n", one.name, one.reason));
-    anyhow!(
-        "there are no match events in {}\n{}{WHAT_IS_READ}",
-        paths.join(", "),
-        lines.collect::<String>()
-    )
+        passed_over.iter().take(SHOWN).map(|one| format!("\n  {}: {}", one.name, one.reason));
+    let cause =
+        format!("there are no match events in {}{}", paths.join(", "), String::from_iter(lines));
+    Fault::new(cause, WHAT_IS_READ).into()
 }
 
 /// Those that a match file lists for a team that was read.

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::Event;
+use crate::fault;
 
 /// More than this, and the times mean something else.
 const MAX_SHARE_MENDED: f64 = 0.1;
@@ -22,9 +23,10 @@ pub fn mend(events: &mut [Event]) -> Result<()> {
         let mended = period.len() - kept.len();
         ensure!(
             mended == 1 || mended as f64 <= MAX_SHARE_MENDED * period.len() as f64,
-            "{mended} of the {} times in period {} are out of order\nhelp: get the file again",
-            period.len(),
-            period[0].period
+            fault!(
+                "{mended} of the {} times in period {} are out of order", period.len(), period[0].period;
+                "get the file again"
+            )
         );
         let mut seconds = period[kept[0]].seconds;
         for (index, event) in period.iter_mut().enumerate() {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use passflow::events::download::{OpenData, Server};
+use passflow::fault;
 use passflow::lookup::{fold, help_for_unknown};
 use passflow::output::{OutputFolder, file_name_for, text_table};
 use passflow::progress::Progress;
@@ -35,10 +36,9 @@ impl Download {
             let rows: Vec<_> = names.iter().map(|name| vec![format!("  {name}")]).collect();
             return print(&format!("Name one of these seasons:\n{}", text_table(&rows, 1)));
         };
-        let offer =
-            offers.iter().find(|offer| fold(&offer.name) == fold(&wanted)).with_context(|| {
-                format!("there is no season `{wanted}`\n{}", help_for_unknown(&wanted, &names))
-            })?;
+        let offer = offers.iter().find(|offer| fold(&offer.name) == fold(&wanted)).with_context(
+            || fault!("there is no season `{wanted}`"; "{}", help_for_unknown(&wanted, &names)),
+        )?;
         let root = self.out.unwrap_or_else(|| {
             Path::new("downloads").join(file_name_for(&offer.name).replace(' ', "-"))
         });

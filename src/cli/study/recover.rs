@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use passflow::config::Config;
+use passflow::fault;
 use passflow::progress::Progress;
 use passflow::report;
 use passflow::study::{RECOVERY_PASSES, RECOVERY_TABLE, Recovery, SeasonSize};
@@ -51,10 +52,10 @@ impl Recover {
         let mut truths = generating.truths(progress)?;
         if truths.len() > 1 {
             let names: Vec<&str> = truths.iter().map(|truth| &*truth.name).collect();
-            bail!(
-                "a study takes one fit's parameters\nhelp: choose one of {} with --team",
-                names.join(", ")
-            );
+            bail!(fault!(
+                "a study takes one fit's parameters";
+                "choose one of {} with --team", names.join(", ")
+            ));
         }
         let out = super::open(&self.out)?;
         let study =

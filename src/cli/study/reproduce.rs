@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use passflow::fault;
 use passflow::progress::Progress;
 use passflow::report;
 use passflow::study::Reproduction;
@@ -31,7 +32,10 @@ impl Reproduce {
     pub fn run(self, progress: &Progress) -> Result<Verdict> {
         ensure!(
             self.sampling.source.team.is_empty(),
-            "`reproduce` fits the paper's four clubs\nhelp: for other teams, use `passflow sensitivity`"
+            fault!(
+                "`reproduce` fits the paper's four clubs";
+                "for other teams, use `passflow sensitivity`"
+            )
         );
         let config = self.sampling.config()?;
         let out = super::open(&self.out)?;

@@ -16,6 +16,7 @@ pub use tables::effects_csv;
 pub use text::run_text;
 
 use super::html::Page;
+use crate::Fault;
 use crate::figures::{Slope, TeamFigures};
 use crate::output::Cell;
 use crate::runs::{SavedFit, SavedRun, StanCheck};
@@ -134,8 +135,7 @@ fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
 /// Why a fit's numbers cannot be trusted.
 fn unsoundness(fit: &SavedFit) -> Option<String> {
     let disagrees = matches!(fit.record.stan_check, StanCheck::Compared { agrees: false, .. });
-    let doubt =
-        fit.record.doubt.as_ref().map(|doubt| doubt.replace("\nhelp: ", ". To mend it, ") + ".");
+    let doubt = fit.record.doubt.as_ref().map(|doubt| in_prose(doubt) + ".");
     doubt.or(disagrees.then(|| "Stan computes another posterior from the same data.".to_owned()))
 }
 
@@ -176,5 +176,13 @@ fn league_sections(page: &mut Page, teams: &[TeamFigures], words: Words) {
             charts::pitches(page, team, words, &format!("-{}", team.team));
             tables::units(page, team, words);
         });
+    }
+}
+
+/// A reason from a run's record, with any mend as a sentence of its own.
+fn in_prose(reason: &str) -> String {
+    match Fault::from_text(reason) {
+        Some(Fault { cause, mend, .. }) => format!("{cause}. To mend it, {mend}"),
+        None => reason.to_owned(),
     }
 }

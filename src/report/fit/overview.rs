@@ -46,7 +46,7 @@ pub fn overview_page(run: &SavedRun) -> Page {
         page.warning(format!(
             "{} could not be fitted: {}.",
             failure.fit,
-            failure.reason.replace("\nhelp: ", ". To mend it, ")
+            super::in_prose(&failure.reason)
         ));
     }
     for (fit, reason) in run.fits.iter().filter_map(|fit| Some((fit, unsoundness(fit)?))) {

@@ -1,5 +1,6 @@
 //! What a run did not use.
 
+use super::in_prose;
 use super::words::{capital, listed};
 use crate::events::{Omission, Omitted};
 use crate::output::Table;
@@ -30,7 +31,7 @@ pub fn tables(page: &mut Page, run: &SavedRun, fits: &[SavedFit]) {
     for alike in skipped.chunk_by(|a, b| a.kind == b.kind) {
         let mut table = Table::new(["Which", "Detail"]);
         for Omission { name, reason, .. } in alike.iter().take(SHOWN) {
-            table.row([name.into(), reason.replace("\nhelp: ", ". To mend it, ").into()]);
+            table.row([name.into(), in_prose(reason).into()]);
         }
         page.details(format!("{}: {}", capital(alike[0].kind.heading()), alike.len()), |page| {
             page.table("", &table);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use crate::events::{Match, Provider};
+use crate::fault;
 use crate::lookup::fold;
 use crate::progress::Progress;
 use crate::study::{CLUBS, Club};
@@ -67,9 +68,10 @@ pub(super) fn clubs_in(
             names.iter().copied().filter(|name| is_called(name, club.name)).collect();
         ensure!(
             namesakes.len() <= 1,
-            "{} could each be {}\nhelp: pass only that club's league matches",
-            namesakes.join(" and "),
-            club.name
+            fault!(
+                "{} could each be {}", namesakes.join(" and "), club.name;
+                "pass only that club's league matches"
+            )
         );
         match namesakes.first() {
             Some(&name) => found.push((club, name.to_owned())),
@@ -78,8 +80,10 @@ pub(super) fn clubs_in(
     }
     ensure!(
         !found.is_empty(),
-        "the data has none of the paper's clubs: {}\nhelp: `passflow download` fetches Serie A 2017/18; with no data, seasons are simulated; for other teams, use `passflow sensitivity`",
-        missing.join(", ")
+        fault!(
+            "the data has none of the paper's clubs: {}", missing.join(", ");
+            "`passflow download` fetches Serie A 2017/18; with no data, seasons are simulated; for other teams, use `passflow sensitivity`"
+        )
     );
     if !missing.is_empty() {
         progress.warn(&format!("the data has no matches of {}", missing.join(", ")));

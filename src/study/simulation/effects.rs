@@ -11,6 +11,7 @@ use super::terms::indexed;
 use super::truth::module_named;
 use crate::design::Module;
 use crate::events::Position;
+use crate::fault;
 
 const MODULES: usize = Module::ALL.len();
 
@@ -31,7 +32,7 @@ pub fn effect_term(team: Option<&str>, position: Position) -> String {
 fn with_effects(module: Module) -> Result<usize> {
     ensure!(
         module != Module::Holding,
-        "`holding` has no effects\nhelp: use `position[GK]` and so on"
+        fault!("`holding` has no effects"; "use `position[GK]` and so on")
     );
     Ok(module as usize)
 }
@@ -42,9 +43,10 @@ impl EffectLaw {
         let (team, position) =
             unit.rsplit_once(':').map_or((None, unit), |one| (Some(one.0), one.1));
         let position = Position::named(position).map_err(|_| {
-            anyhow!(
-                "`{position}` is not a position, and players' effects cannot be simulated\nhelp: simulate from a fit with `effects = \"position\"`"
-            )
+            anyhow!(fault!(
+                "`{position}` is not a position, and players' effects cannot be simulated";
+                "simulate from a fit with `effects = \"position\"`"
+            ))
         })?;
         self.given[with_effects(module)?].insert((team.map(str::to_owned), position), value);
         Ok(effect_term(team, position))
@@ -59,7 +61,7 @@ impl EffectLaw {
         modules.sort_unstable();
         match (&*kind, &modules[..]) {
             ("sd", &[module]) => {
-                ensure!(value >= 0.0, "an SD cannot be {value}\nhelp: give 0 or more");
+                ensure!(value >= 0.0, fault!("an SD cannot be {value}"; "give 0 or more"));
                 self.sd[module] = Some(value);
                 Ok(format!("sd[{}]", Module::ALL[module]))
             }
@@ -67,9 +69,10 @@ impl EffectLaw {
                 self.correlation[b][a] = value;
                 Ok(format!("cor[{},{}]", Module::ALL[a], Module::ALL[b]))
             }
-            _ => bail!(
-                "`{term}` is not a term of `effects`\nhelp: write `sd[success]` or `cor[success,receiver]`"
-            ),
+            _ => bail!(fault!(
+                "`{term}` is not a term of `effects`";
+                "write `sd[success]` or `cor[success,receiver]`"
+            )),
         }
     }
 
@@ -81,9 +84,12 @@ impl EffectLaw {
     fn root(&self) -> Result<Mat<f64>> {
         let matrix =
             Mat::from_fn(MODULES, MODULES, |i, j| f64::from(i == j) + self.correlation[i][j]);
-        let root = matrix.llt(Side::Lower).ok().context(
-            "the effects' correlations are not possible\nhelp: give values between -1 and 1 that can hold together",
-        )?;
+        let root = matrix.llt(Side::Lower).ok().with_context(|| {
+            fault!(
+                "the effects' correlations are not possible";
+                "give values between -1 and 1 that can hold together"
+            )
+        })?;
         Ok(root.L().to_owned())
     }
 

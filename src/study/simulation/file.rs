@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::truth::{Entry, Truth};
 use crate::config::Config;
 use crate::events::table::Cells;
+use crate::fault;
 use crate::lookup::{fold, help_for_unknown};
 use crate::progress::Progress;
 use crate::rows::Clock;
@@ -42,14 +43,19 @@ impl Truth {
         run: Option<&Fitted>,
         progress: &Progress,
     ) -> Result<Vec<Self>> {
-        let cells = Cells::from_csv(bytes, &["module", "term"])?.context(
-            "it has no header with `module` and `term`\nhelp: give a CSV file with the columns module, term and value, such as a fit's summary.csv",
+        let cells = Cells::from_csv(bytes, &["module", "term"])?.with_context(|| fault!(
+            "it has no header with `module` and `term`";
+            "give a CSV file with the columns module, term and value, such as a fit's summary.csv"
+        ),
         )?;
         ensure!(
             run.is_none_or(
                 |run| run.config.stan.program.is_none() && run.config.stan.template.is_none()
             ),
-            "it is a fit of your own Stan program, which passflow cannot simulate\nhelp: use the program's generated quantities"
+            fault!(
+                "it is a fit of your own Stan program, which passflow cannot simulate";
+                "use the program's generated quantities"
+            )
         );
         let mut base = Config::default();
         let is_published = cells.names().any(|name| name == "prior_sd");
@@ -77,8 +83,7 @@ fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec
     let values: Vec<_> = columns.map(|name| cells.numbers(name)).collect::<Result<_>>()?;
     ensure!(
         !values.is_empty(),
-        "it has no column of values\nhelp: call that column {}",
-        VALUE_COLUMNS.join(" or ")
+        fault!("it has no column of values"; "call that column {}", VALUE_COLUMNS.join(" or "))
     );
     let [modules, terms, fit_names, teams] =
         ["module", "term", "fit", "team"].map(|name| cells.texts(name));
@@ -106,9 +111,10 @@ fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec
         };
         ensure!(
             entry.value.is_some() || is_summary,
-            "{}: `{}` has no value\nhelp: fill it in, or remove the row",
-            entry.place,
-            entry.term
+            fault!(
+                "{}: `{}` has no value", entry.place, entry.term;
+                "fill it in, or remove the row"
+            )
         );
         match fits.iter_mut().find(|fit| fit.0.to_lowercase() == name.to_lowercase()) {
             Some((_, first_table, entries)) if *first_table == table => entries.push(entry),
@@ -117,15 +123,14 @@ fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec
         }
         ensure!(
             fits.len() <= super::MAX_TEAMS,
-            "it has more than {} fits\nhelp: split it",
-            super::MAX_TEAMS
+            fault!("it has more than {} fits", super::MAX_TEAMS; "split it")
         );
     }
     match wanted {
         Some(table) if fits.is_empty() => {
-            bail!("no row is of table {table}\nhelp: leave out --table")
+            bail!(fault!("no row is of table {table}"; "leave out --table"))
         }
-        _ => ensure!(!fits.is_empty(), "it has no rows\nhelp: give a row for each parameter"),
+        _ => ensure!(!fits.is_empty(), fault!("it has no rows"; "give a row for each parameter")),
     }
     Ok(fits.into_iter().map(|(name, _, entries)| (name, entries)).collect())
 }
@@ -135,7 +140,7 @@ fn chosen<T>(mut fits: Vec<(String, T)>, wanted: &[String]) -> Result<Vec<(Strin
     if let Some(name) =
         wanted.iter().find(|name| names.iter().all(|known| fold(known) != fold(name)))
     {
-        bail!("it has no fit of `{name}`\n{}", help_for_unknown(name, &names));
+        bail!(fault!("it has no fit of `{name}`"; "{}", help_for_unknown(name, &names)));
     }
     fits.retain(|fit| wanted.is_empty() || wanted.iter().any(|name| fold(name) == fold(&fit.0)));
     Ok(fits)

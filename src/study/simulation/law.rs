@@ -7,6 +7,7 @@ use super::terms::Product;
 use super::truth::Truth;
 use crate::design::{Action, Module, Situation};
 use crate::events::{Formation, Point};
+use crate::fault;
 use crate::rows::{Audit, Graphs, Lineup, MatchFacts, TeamRows};
 
 /// For a module with no parameters: a pass every 3 s, 85% completed, and any player as likely as another.
@@ -38,9 +39,11 @@ impl<'a> Law<'a> {
         };
         let rows = TeamRows {
             team: team.clone(),
+            team_id: team.clone(),
             formation: Some(formation.name.clone()),
             clock: truth.config.model.clock,
             players: positions.clone(),
+            player_ids: positions.iter().map(|position| format!("{team} {position}")).collect(),
             matches: (0..matches).map(facts).collect(),
             lineups: vec![Lineup::new(formation, &slots, &positions, graphs)],
             positions,
@@ -71,7 +74,10 @@ impl<'a> Law<'a> {
         let fixed: f64 = terms.iter().map(|(product, b)| b * product.value(&situation)).sum();
         ensure!(
             fixed.is_finite(),
-            "a term of `{module}` has no value in a simulated pass\nhelp: `log` needs numbers above 0, and `log1p` takes 0 as well"
+            fault!(
+                "a term of `{module}` has no value in a simulated pass";
+                "`log` needs numbers above 0, and `log1p` takes 0 as well"
+            )
         );
         Ok(fixed + self.effects[slot][module as usize])
     }

@@ -17,6 +17,7 @@ pub use truth::{Truth, Value};
 
 use crate::config::{Config, Pooling};
 use crate::events::{Match, Season};
+use crate::fault;
 use crate::progress::Progress;
 use crate::rows::{Dataset, Graphs, MAX_ON_PITCH};
 use crate::sample::random_stream;
@@ -43,9 +44,10 @@ impl SeasonSize {
         let matches = matches.unwrap_or((passes / 100).clamp(1, 38).max(passes / 600));
         ensure!(
             passes.checked_div(matches).is_some_and(|each| PASSES_PER_MATCH.contains(&each)),
-            "{passes} passes cannot be played in {matches} matches\nhelp: a match has from {} to {} of the team's passes",
-            PASSES_PER_MATCH.start(),
-            PASSES_PER_MATCH.end()
+            fault!(
+                "{passes} passes cannot be played in {matches} matches";
+                "a match has from {} to {} of the team's passes", PASSES_PER_MATCH.start(), PASSES_PER_MATCH.end()
+            )
         );
         Ok(Self { passes, matches })
     }
@@ -72,7 +74,10 @@ impl Simulation {
             truths.iter().flat_map(|truth| truth.config.data.teams.clone()).collect();
         ensure!(
             size.passes.saturating_mul(config.data.teams.len()) <= MAX_PASSES,
-            "that is more than the limit of {MAX_PASSES} passes in all\nhelp: lower --passes, or choose teams with --team"
+            fault!(
+                "that is more than the limit of {MAX_PASSES} passes in all";
+                "lower --passes, or choose teams with --team"
+            )
         );
         let (graphs, model) =
             (Graphs::new(&config.data.graphs)?, serde_json::to_value(&config.model)?);
@@ -80,9 +85,10 @@ impl Simulation {
         for truth in truths {
             ensure!(
                 serde_json::to_value(&truth.config.model)? == model,
-                "{} and {} have different terms, so no one config would fit both\nhelp: simulate one at a time, with --team",
-                truths[0].name,
-                truth.name
+                fault!(
+                    "{} and {} have different terms, so no one config would fit both", truths[0].name, truth.name;
+                    "simulate one at a time, with --team"
+                )
             );
             let mut values = truth.values.clone();
             for team in &truth.teams {

@@ -12,6 +12,7 @@ use super::law::Law;
 use super::scenery::{self, GOALS_PER_MATCH, PENALTY_SPOT, UNDER_PRESSURE};
 use crate::design::{Action, Module};
 use crate::events::{Event, Kind, Match, Point, Restart, Side, period_start_s};
+use crate::fault;
 use crate::rows::{Clock, Holder, MAX_ON_PITCH, Moment, PairCounts, Pass, Spell, Turnover};
 
 /// The readers' limit.
@@ -95,7 +96,10 @@ impl<'a> Play<'a> {
             }
             ensure!(
                 count < ENOUGH_PASSES || play.seconds > MIN_MEAN_GAP_S * count as f64,
-                "passes would come under {MIN_MEAN_GAP_S} s apart\nhelp: check the values of `holding`, which are log rates per second: -1.1 is a pass every 3 s"
+                fault!(
+                    "passes would come under {MIN_MEAN_GAP_S} s apart";
+                    "check the values of `holding`, which are log rates per second: -1.1 is a pass every 3 s"
+                )
             );
             play.game.events.push(Event::new(period, play.seconds, side, Kind::PeriodEnd));
         }
@@ -129,7 +133,10 @@ impl<'a> Play<'a> {
             self.rng.sample::<f64, _>(Exp1).powf(self.law.shape.recip()) * (-log_rate).exp();
         ensure!(
             self.seconds + hold_s + 60.0 < MAX_PERIOD_S,
-            "a half would last more than three hours\nhelp: ask for more --matches, or check the values of `holding`, which are log rates per second"
+            fault!(
+                "a half would last more than three hours";
+                "ask for more --matches, or check the values of `holding`, which are log rates per second"
+            )
         );
 
         // By the team-gap clock, whatever the opponents do falls within the gap.

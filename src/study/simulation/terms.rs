@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::design::{CATALOGUE, Covariate, Module, Situation, Term, Value};
 use crate::events::Position;
 use crate::events::table::key;
+use crate::fault;
 use crate::lookup::help_for_unknown;
 use crate::rows::Changes;
 
@@ -84,16 +85,17 @@ impl Factor {
             None => (&*variable, None),
             Some(("log", name)) => (name, Some(0.0)),
             Some(("log1p", name)) => (name, Some(1.0)),
-            Some(_) => bail!(
-                "`{variable}` cannot be simulated, since its scale or levels came from the fitted data\nhelp: use the covariate as it is, or with `log` or `log1p`"
-            ),
+            Some(_) => bail!(fault!(
+                "`{variable}` cannot be simulated, since its scale or levels came from the fitted data";
+                "use the covariate as it is, or with `log` or `log1p`"
+            )),
         };
         let covariate = Covariate::named(name).with_context(|| {
             let suited = CATALOGUE.iter().filter(|known| known.suits(module));
             let known: Vec<&str> = suited.map(|known| known.name).chain(["intercept"]).collect();
-            format!(
-                "`{name}` is not a built-in covariate of `{module}`, so it cannot be simulated\n{}",
-                help_for_unknown(name, &known)
+            fault!(
+                "`{name}` is not a built-in covariate of `{module}`, so it cannot be simulated";
+                "{}", help_for_unknown(name, &known)
             )
         })?;
         let level = match (covariate.levels(&[]), level) {
@@ -106,16 +108,15 @@ impl Factor {
                 let is_known = levels.is_empty() || levels.contains(&level);
                 ensure!(
                     is_known,
-                    "`{level}` is not a {name}\n{}",
-                    help_for_unknown(level, &levels)
+                    fault!("`{level}` is not a {name}"; "{}", help_for_unknown(level, &levels))
                 );
                 Some(level.to_owned())
             }
             (Some(_), None) => {
-                bail!("`{name}` is a factor\nhelp: name a level, as in `position[GK]`")
+                bail!(fault!("`{name}` is a factor"; "name a level, as in `position[GK]`"))
             }
             (None, Some(_)) => {
-                bail!("`{name}` is a number, and has no levels\nhelp: write `{name}`")
+                bail!(fault!("`{name}` is a number, and has no levels"; "write `{name}`"))
             }
         };
         Ok(Self { covariate, level, log_offset, variable })

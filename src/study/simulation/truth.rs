@@ -10,6 +10,7 @@ use crate::config::{Config, Effects, Family, Pooling};
 use crate::design::{Module, SCORE_UNKNOWN};
 use crate::events::table::key;
 use crate::events::{Formation, Line, Position};
+use crate::fault;
 use crate::lookup::help_for_unknown;
 use crate::progress::Progress;
 use crate::rows::LEAGUE;
@@ -80,8 +81,10 @@ impl Truth {
             let (module, term) = truth.add(entry, value).context(entry.place.clone())?;
             ensure!(
                 seen.insert((module.clone(), term.clone())),
-                "{}: `{module} {term}` is given twice\nhelp: remove one, or add a column `fit` that tells the teams apart",
-                entry.place
+                fault!(
+                    "{}: `{module} {term}` is given twice", entry.place;
+                    "remove one, or add a column `fit` that tells the teams apart"
+                )
             );
             truth.values.push(Value { module, term, value });
         }
@@ -109,7 +112,10 @@ impl Truth {
                 self.effects.add_effect(module, unit, value)?
             }
             None if module == Module::Holding && key(&entry.term) == "shape" => {
-                ensure!(value > 0.0, "a Weibull shape must be above 0\nhelp: 1 is the exponential");
+                ensure!(
+                    value > 0.0,
+                    fault!("a Weibull shape must be above 0"; "1 is the exponential")
+                );
                 (self.shape, self.config.model.family) = (value, Family::Weibull);
                 "shape".to_owned()
             }
@@ -139,16 +145,14 @@ impl Truth {
         }
         ensure!(
             !model.modules.is_empty(),
-            "{} has no coefficients\nhelp: give at least one",
-            self.name
+            fault!("{} has no coefficients", self.name; "give at least one")
         );
 
         let of_terms = self.coefficients.iter().filter_map(|one| one.1.level_of("team"));
         let teams: BTreeSet<&str> = of_terms.chain(self.effects.teams()).collect();
         ensure!(
             teams.len() <= super::MAX_TEAMS,
-            "it has more than {} teams\nhelp: split it",
-            super::MAX_TEAMS
+            fault!("it has more than {} teams", super::MAX_TEAMS; "split it")
         );
         self.config.data.teams = teams.into_iter().map(str::to_owned).collect();
         if self.config.data.teams.is_empty() {
@@ -187,23 +191,22 @@ impl Truth {
             Formation::all().iter().filter(|one| gap(one).is_none()).collect();
         let names = possible.iter().map(|one| one.name.as_str()).collect::<Vec<_>>().join(", ");
         let help = match possible.len() {
-            0 => "help: give a value for each of a formation's eleven positions".to_owned(),
-            _ => format!("help: choose one of {names} with --formation"),
+            0 => "give a value for each of a formation's eleven positions".to_owned(),
+            _ => format!("choose one of {names} with --formation"),
         };
         let Some(asked) = asked else {
             let is_settled = lists.is_empty() || lists.iter().any(|list| list.1.len() == 11);
             let first = possible.first().copied().filter(|_| is_settled);
-            return first.with_context(|| {
-                format!("{team}'s positions are not those of one formation\n{help}")
-            });
+            return first.with_context(
+                || fault!("{team}'s positions are not those of one formation"; "{help}"),
+            );
         };
         let formation = Formation::named(&asked)?;
         if let Some((name, position)) = gap(formation) {
-            bail!(
-                "{team} has no `{name}[{}]`, which a {} needs\n{help}",
-                position.name(),
-                formation.name
-            );
+            bail!(fault!(
+                "{team} has no `{name}[{}]`, which a {} needs", position.name(), formation.name;
+                "{help}"
+            ));
         }
         Ok(formation)
     }
@@ -214,6 +217,6 @@ pub(super) fn module_named(name: &str) -> Result<Module> {
     let found = names.iter().position(|known| *known == key(name));
     found.map(|index| Module::ALL[index]).ok_or_else(|| {
         let known: Vec<&str> = names.iter().map(String::as_str).chain(["effects"]).collect();
-        anyhow!("`{name}` is not a module\n{}", help_for_unknown(name, &known))
+        anyhow!(fault!("`{name}` is not a module"; "{}", help_for_unknown(name, &known)))
     })
 }

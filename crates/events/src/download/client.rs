@@ -11,6 +11,7 @@ use anyhow::{Result, anyhow, bail};
 use chrono::{DateTime, Utc};
 use ureq::tls::TlsConfig;
 
+use crate::fault;
 use crate::files::MAX_FILE_BYTES;
 use crate::progress::Observer;
 
@@ -85,10 +86,10 @@ impl Client {
             attempt = if length > furthest { 1 } else { attempt + 1 };
             furthest = furthest.max(length);
             let Some(pause) = self.pause_after(&cause, attempt) else {
-                bail!(
-                    "cannot download {url} (attempt {attempt}): {}\nhelp: check the address and the connection, and run the same command later: it goes on from what has arrived",
-                    format!("{cause:#}").lines().next().unwrap_or_default()
-                );
+                bail!(fault!(
+                    "cannot download {url} (attempt {attempt}): {}", format!("{cause:#}").lines().next().unwrap_or_default();
+                    "check the address and the connection, and run the same command later: it goes on from what has arrived"
+                ));
             };
             std::thread::sleep(pause);
         }

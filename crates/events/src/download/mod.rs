@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::draft::Contents;
 use super::{files, providers};
 use crate::progress::{Observer, Silent};
-use crate::sha256_hex;
+use crate::{fault, sha256_hex};
 use client::Client;
 
 const MAX_PARALLEL_REQUESTS: usize = 4;
@@ -130,9 +130,9 @@ impl Server {
     ) -> Result<()> {
         let job = format!("{:?}", (&self.address, std::path::absolute(folder.root())?));
         let parts = cache.join("downloads").join(&sha256_hex(job.as_bytes())[..16]);
-        std::fs::create_dir_all(&parts).with_context(|| {
-            format!("cannot write {}\nhelp: set PASSFLOW_CACHE to another folder", parts.display())
-        })?;
+        std::fs::create_dir_all(&parts).with_context(
+            || fault!("cannot write {}", parts.display(); "set PASSFLOW_CACHE to another folder"),
+        )?;
         match self.data {
             OpenData::Wyscout => self.fetch_wyscout(offer, folder, &parts, progress),
             OpenData::Statsbomb => self.fetch_statsbomb(offer, folder, &parts, progress),

@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::lookup::{fold, help_for_unknown, only_match};
 use crate::table::Cells;
-use crate::{Formation, InputFile, Match, PlayerIndex, Position, Side, Stint, files, sha256_hex};
+use crate::{
+    Formation, InputFile, Match, PlayerIndex, Position, Side, Stint, fault, files, sha256_hex,
+};
 
 const REQUIRED: [&str; 5] = ["match_id", "team", "formation", "position", "player"];
 
@@ -38,9 +40,8 @@ fn match_with_id(matches: &[Match], id: &str) -> Option<usize> {
 }
 
 fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<BTreeSet<String>> {
-    let cells = Cells::from_csv(bytes, &REQUIRED)?.with_context(|| {
-        format!("it has no header\nhelp: name the columns {}", REQUIRED.join(", "))
-    })?;
+    let cells = Cells::from_csv(bytes, &REQUIRED)?
+        .with_context(|| fault!("it has no header"; "name the columns {}", REQUIRED.join(", ")))?;
     let [match_ids, teams, formations, positions, players] = REQUIRED.map(|name| cells.texts(name));
     let (match_ids, teams, players) = (match_ids?, teams?, players?);
     let (formations, positions, player_ids) = (formations?, positions?, cells.texts("player_id")?);
@@ -78,7 +79,10 @@ fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<BTreeSet<String>> {
     }
     ensure!(
         !stints.is_empty(),
-        "none of its matches is in the data\nhelp: use the ids in the matches.csv of `passflow inspect`"
+        fault!(
+            "none of its matches is in the data";
+            "use the ids in the matches.csv of `passflow inspect`"
+        )
     );
     let starts: BTreeSet<(usize, Side, usize)> = stints.keys().copied().collect();
     for ((index, side, from), (row, stint)) in stints {
@@ -86,10 +90,10 @@ fn apply(bytes: &[u8], matches: &mut [Match]) -> Result<BTreeSet<String>> {
         let stints = &mut matches[index].stints[side];
         ensure!(
             stint.players.len() >= stints[current].players.len(),
-            "{}: the line-up has {} players, but {} are on the pitch\nhelp: list them all, with the same period and seconds",
-            cells.place(row),
-            stint.players.len(),
-            stints[current].players.len()
+            fault!(
+                "{}: the line-up has {} players, but {} are on the pitch", cells.place(row), stint.players.len(), stints[current].players.len();
+                "list them all, with the same period and seconds"
+            )
         );
         if (stints[current].formation, &stints[current].players)
             == (stint.formation, &stint.players)
@@ -130,7 +134,9 @@ fn first_event_at(game: &Match, side: Side, time: (f64, f64)) -> Result<usize> {
     let starts = game.stints[side].iter().map(|stint| stint.from);
     (starts.rev().find(|&from| time_of(from) == time))
         .or_else(|| (0..game.events.len()).find(|&index| time_of(index) >= time))
-        .context("the match is over by then\nhelp: count `seconds` from the start of the period")
+        .with_context(
+            || fault!("the match is over by then"; "count `seconds` from the start of the period"),
+        )
 }
 
 fn add_player(
@@ -142,15 +148,18 @@ fn add_player(
     let name = &stint.formation.name;
     ensure!(
         formation == stint.formation,
-        "the line-up's other rows say {name}\nhelp: give it one formation"
+        fault!("the line-up's other rows say {name}"; "give it one formation")
     );
     if !formation.slots.contains_key(&position) {
         let slots: Vec<&str> = formation.slots.keys().map(|slot| slot.name()).collect();
-        bail!("a {name} has no {}\nhelp: its positions are {}", position.name(), slots.join(" "));
+        bail!(fault!(
+            "a {name} has no {}", position.name();
+            "its positions are {}", slots.join(" ")
+        ));
     }
     ensure!(
         stint.players.iter().all(|&(taken, by)| taken != position && by != player),
-        "the line-up already has this player or position\nhelp: list each once"
+        fault!("the line-up already has this player or position"; "list each once")
     );
     stint.players.push((position, player));
     stint.players.sort();
@@ -162,7 +171,7 @@ fn side_named(game: &Match, name: &str) -> Result<Side> {
     let side = game.teams.iter().position(|team| team.id == name).or(only_match(name, &names));
     side.with_context(|| {
         let help = help_for_unknown(name, &names);
-        format!("`{name}` does not play in match {}\n{help}", game.id)
+        fault!("`{name}` does not play in match {}", game.id; "{help}")
     })
 }
 
@@ -174,9 +183,12 @@ fn player_named(game: &Match, side: Side, id: Option<&str>, name: &str) -> Resul
         [(index, _)] => Ok(index),
         [] => {
             let names: Vec<&str> = squad().map(|(_, player)| &*player.name).collect();
-            bail!("`{name}` does not play in match {}\n{}", game.id, help_for_unknown(name, &names))
+            bail!(fault!(
+                "`{name}` does not play in match {}", game.id;
+                "{}", help_for_unknown(name, &names)
+            ))
         }
         _ => (namesakes.iter().find(|(_, player)| Some(&*player.id) == id).map(|one| one.0))
-            .with_context(|| format!("two players are called `{name}`\nhelp: add his `player_id`")),
+            .with_context(|| fault!("two players are called `{name}`"; "add his `player_id`")),
     }
 }

@@ -13,7 +13,7 @@ use super::ELEVEN;
 use super::timing::{appearances, likeliest_stop, shown_by};
 use crate::draft::{Shape, Sheet, Swap};
 use crate::lookup::{is_one_slip_apart, spelling};
-use crate::{Kind, Line, Match, PlayerIndex, Side};
+use crate::{Kind, Line, Match, PlayerIndex, Side, fault};
 
 /// A player who takes turns with a team-mate more often than this is no slip in one record.
 const MAX_STRAY_PASSES: usize = 3;
@@ -126,18 +126,17 @@ impl Presence<'_> {
                 is_one_slip_apart(&spelt[player], &spelt[other]) && self.may_be_one(player, other)
             };
             if let Some(twin) = squad().find(is_twin) {
-                bail!(
-                    "{team} has both `{name}` and `{}`\nhelp: spell each player one way; if they are two, list both in the line-ups or add `player_id`",
-                    game.players[twin].name
-                );
+                bail!(fault!(
+                    "{team} has both `{name}` and `{}`", game.players[twin].name;
+                    "spell each player one way; if they are two, list both in the line-ups or add `player_id`"
+                ));
             }
             let mut strays = self.strays.iter().filter(|stray| stray.0 == player);
             if let Some(&(_, event)) = strays.nth(MAX_STRAY_PASSES) {
-                bail!(
-                    "`{name}` is a twelfth player on the pitch for {team} at {} s in period {}\nhelp: spell each player one way, or list the line-ups",
-                    game.events[event].seconds,
-                    game.events[event].period
-                );
+                bail!(fault!(
+                    "`{name}` is a twelfth player on the pitch for {team} at {} s in period {}", game.events[event].seconds, game.events[event].period;
+                    "spell each player one way, or list the line-ups"
+                ));
             }
         }
         Ok(())

@@ -8,10 +8,12 @@ use anyhow::{Result, anyhow};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde_json::Value;
 
+use crate::fault;
+
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|cause| {
         let fault = if cause.is_eof() { "the file is cut short" } else { "the file is damaged" };
-        anyhow!("{fault}: {cause}\n{}", super::GET_IT_AGAIN)
+        anyhow!(fault!("{fault}: {cause}"; "{}", super::GET_IT_AGAIN))
     })
 }
 

@@ -17,8 +17,10 @@ use super::table::{self, Cells};
 use super::times::to_milliseconds;
 use frames::{FrameKeys, companions};
 
-const CORRECT_THE_TABLE: &str = "help: correct the table, which docs/flat-table.md describes";
-pub const GET_IT_AGAIN: &str = "help: get the file again, or move it out of the data";
+use crate::{Fault, fault};
+
+const CORRECT_THE_TABLE: &str = "correct the table, which docs/flat-table.md describes";
+pub const GET_IT_AGAIN: &str = "get the file again, or move it out of the data";
 
 /// Reads a file's text, given the file's name.
 type Reader = fn(&str, &str) -> Result<Contents>;
@@ -146,9 +148,8 @@ fn id_in_file_name(name: &str) -> Option<&str> {
 
 /// Adds a general mend to an error that names none.
 fn with_help(help: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
-    move |cause| match format!("{cause:#}") {
-        message if message.contains("\nhelp: ") => cause,
-        message => anyhow::anyhow!("{message}\n{help}"),
+    move |cause| {
+        if cause.is::<Fault>() { cause } else { Fault::new(format!("{cause:#}"), help).into() }
     }
 }
 
@@ -156,10 +157,10 @@ fn parse_xml<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Result<T> {
     let mut parser = quick_xml::de::Deserializer::from_str(text);
     T::deserialize(&mut parser).map_err(|cause| {
         let read = (parser.get_ref().get_ref().buffer_position() as usize).min(text.len());
-        anyhow::anyhow!(
-            "the file is damaged near line {}: {cause}\n{GET_IT_AGAIN}",
-            line_at(text.as_bytes(), read)
-        )
+        anyhow::anyhow!(fault!(
+            "the file is damaged near line {}: {cause}", line_at(text.as_bytes(), read);
+            "{GET_IT_AGAIN}"
+        ))
     })
 }
 

@@ -9,7 +9,7 @@ use super::cells::{Cells, Texts};
 use super::clock;
 use crate::draft::{Draft, Label, Origin, Shape, Sheet, unused};
 use crate::lookup::{better_spelling, spelling};
-use crate::{Event, Kind, PlayerIndex, Position, SHOOT_OUT, Side};
+use crate::{Event, Kind, PlayerIndex, Position, SHOOT_OUT, Side, fault};
 
 /// A team or player: a name, an id, or both.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +79,10 @@ pub struct Row<'a> {
 pub fn period_of(number: f64) -> Result<u8> {
     ensure!(
         [1.0, 2.0, 3.0, 4.0, 5.0].contains(&number),
-        "there is no period {number}\nhelp: use 1 and 2, then 3 and 4 for extra time and 5 for a shoot-out"
+        fault!(
+            "there is no period {number}";
+            "use 1 and 2, then 3 and 4 for extra time and 5 for a shoot-out"
+        )
     );
     Ok(number as u8)
 }
@@ -96,7 +99,7 @@ pub fn by_match(cells: &Cells, ids: &Texts, origin: Origin) -> Result<Vec<(Strin
     }
     ensure!(
         !matches.is_empty(),
-        "the table has no rows\nhelp: export it again, or move it out of the data"
+        fault!("the table has no rows"; "export it again, or move it out of the data")
     );
     Ok(matches.into_values().collect())
 }
@@ -191,7 +194,8 @@ impl<'a> Builder<'a> {
         match row.entry {
             Entry::Event(event) => return self.push(row, Event { side, player, ..event }),
             Entry::Lineup { players_inferred, positions_inferred } => {
-                let player = player.context("the line-up row has no player\nhelp: fill it in")?;
+                let player = player
+                    .with_context(|| fault!("the line-up row has no player"; "fill it in"))?;
                 let sheet = Sheet {
                     shape: row.shape,
                     players_inferred,

@@ -6,6 +6,7 @@ use polars_core::prelude::*;
 use super::grid::{Grid, Layout};
 use super::nested;
 use crate::lookup::nearest;
+use crate::{Fault, fault};
 
 pub struct Cells {
     /// Under their headers as [`key`] spells them.
@@ -57,7 +58,7 @@ impl Cells {
         if let Some((_, name)) =
             names.iter().enumerate().find(|(at, name)| names[..*at].contains(name))
         {
-            bail!("two columns are called `{name}`\nhelp: rename or remove one");
+            bail!(fault!("two columns are called `{name}`"; "rename or remove one"));
         }
         if let missing @ [first, ..] = &layout.missing(&names)[..] {
             let others: Vec<&str> =
@@ -68,7 +69,7 @@ impl Cells {
                     format!("the table needs {}", layout.required.join(", ").replace('|', " or "))
                 }
             };
-            bail!("there is no column `{}`\nhelp: {help}", missing.join("`, `"));
+            bail!(fault!("there is no column `{}`", missing.join("`, `"); "{help}"));
         }
         let height = columns.first().map_or(0, |(_, column)| column.len());
         let mut cells = Self { columns, rows: (0..height).collect(), first_line, separator };
@@ -156,9 +157,10 @@ impl Cells {
         let as_text =
             |column: &Column| Ok(column.cast(&DataType::String)?.str()?.rechunk().into_owned());
         let values = self.column(name).map(as_text).transpose().map_err(|_: PolarsError| {
-            anyhow!(
-                "column `{name}` holds neither text nor numbers\nhelp: leave it out of the table"
-            )
+            anyhow!(fault!(
+                "column `{name}` holds neither text nor numbers";
+                "leave it out of the table"
+            ))
         })?;
         Ok(Texts { name: name.to_owned(), values })
     }
@@ -219,8 +221,10 @@ impl Cells {
                 !has_points
                     && (self.separator != b','
                         || !cells().all(|(_, text)| may_group_thousands(text))),
-                "{}: the comma in `{text}` in column `{name}` may mark decimals or thousands\nhelp: write numbers with one decimal mark, and no thousands separator",
-                self.place(row)
+                fault!(
+                    "{}: the comma in `{text}` in column `{name}` may mark decimals or thousands", self.place(row);
+                    "write numbers with one decimal mark, and no thousands separator"
+                )
             );
         }
         self.parse(&texts, "a number", |text| {
@@ -249,9 +253,9 @@ impl Cells {
         let mut values = vec![None; texts.values.as_ref().map_or(0, |values| values.len())];
         for (row, text) in self.rows().filter_map(|row| Some((row, texts.get(row)?))) {
             values[row] = Some(parse(text).with_context(|| {
-                format!(
-                    "{}: `{text}` in column `{name}` is not {expected}\nhelp: correct the cell",
-                    self.place(row)
+                fault!(
+                    "{}: `{text}` in column `{name}` is not {expected}", self.place(row);
+                    "correct the cell"
                 )
             })?);
         }
@@ -259,8 +263,8 @@ impl Cells {
     }
 }
 
-fn missing(name: &str) -> String {
-    format!("`{name}` is empty\nhelp: fill it in, or remove the row")
+fn missing(name: &str) -> Fault {
+    fault!("`{name}` is empty"; "fill it in, or remove the row")
 }
 
 impl Texts {

@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 
 use crate::draft::Draft;
-use crate::{Event, Flank, Kind, PITCH_LENGTH_M, PITCH_WIDTH_M, Point, Restart};
+use crate::{Event, Flank, Kind, PITCH_LENGTH_M, PITCH_WIDTH_M, Point, Restart, fault};
 
 const METRES: &str =
-    "help: give metres from a corner of a 105 × 68 pitch, with y = 0 on the attacker's left";
+    "give metres from a corner of a 105 × 68 pitch, with y = 0 on the attacker's left";
 /// How far off the pitch a ball that goes out may be recorded.
 const MARGIN_M: f64 = 3.0;
 /// With fewer events than this, a match may be an excerpt that stays in one place.
@@ -18,9 +18,10 @@ pub fn on_pitch(point: Point) -> Result<Point> {
     let fits = |value: f64, size: f64| (-MARGIN_M..=size + MARGIN_M).contains(&value);
     ensure!(
         fits(point.x, PITCH_LENGTH_M) && fits(point.y, PITCH_WIDTH_M),
-        "({}, {}) is off the pitch, so the coordinates may be on a provider's grid\n{METRES}",
-        point.x,
-        point.y
+        fault!(
+            "({}, {}) is off the pitch, so the coordinates may be on a provider's grid", point.x, point.y;
+            "{METRES}"
+        )
     );
     Ok(point)
 }
@@ -48,7 +49,7 @@ pub fn check_heights(draft: &Draft, is_blank: bool) -> Result<()> {
     let passes = draft.game.events.iter().filter(|event| event.kind == Kind::Pass);
     ensure!(
         !is_blank || passes.count() < ENOUGH_EVENTS,
-        "column `air` is blank\nhelp: fill it in or, if the heights are not known, remove it"
+        fault!("column `air` is blank"; "fill it in or, if the heights are not known, remove it")
     );
     Ok(())
 }
@@ -63,7 +64,10 @@ fn check_outcomes(passes: &[&Event]) -> Result<()> {
     let is_too_many = all >= ENOUGH_EVENTS && blank as f64 > MAX_SHARE_UNKNOWN * all as f64;
     ensure!(
         !(is_too_many || (is_one_sided && blank >= ENOUGH_BLANKS)),
-        "`success` is blank for {blank} of its {all} passes\nhelp: write true for a pass that arrives and false for one that fails; blank means unknown"
+        fault!(
+            "`success` is blank for {blank} of its {all} passes";
+            "write true for a pass that arrives and false for one that fails; blank means unknown"
+        )
     );
     Ok(())
 }
@@ -74,13 +78,15 @@ fn check_blanks(passes: &[&Event]) -> Result<()> {
     };
     ensure!(
         share(|pass| pass.restart.is_some()) > 0.0,
-        "`restart` is blank for all of its {} passes, so dead-ball time would count as time on the ball\nhelp: mark its throw-ins, goal kicks, corners, free kicks and kick-offs",
-        passes.len()
+        fault!(
+            "`restart` is blank for all of its {} passes, so dead-ball time would count as time on the ball", passes.len();
+            "mark its throw-ins, goal kicks, corners, free kicks and kick-offs"
+        )
     );
     for (column, share) in
         [("player", share(|pass| pass.player.is_some())), ("x", share(|pass| pass.start.is_some()))]
     {
-        ensure!(share > 0.25, "`{column}` is blank for most of its passes\nhelp: fill it in");
+        ensure!(share > 0.25, fault!("`{column}` is blank for most of its passes"; "fill it in"));
     }
     Ok(())
 }
@@ -92,7 +98,10 @@ fn check_doubles(passes: &[&Event]) -> Result<()> {
     let doubles = passes.windows(2).filter(|pair| moment(pair[0]) == moment(pair[1])).count();
     ensure!(
         doubles as f64 <= MAX_SHARE * passes.len() as f64,
-        "{doubles} passes have the same time and player as the one before, so rows may be there twice\nhelp: keep one copy of each row, and give times to the second or finer"
+        fault!(
+            "{doubles} passes have the same time and player as the one before, so rows may be there twice";
+            "keep one copy of each row, and give times to the second or finer"
+        )
     );
     Ok(())
 }
@@ -110,9 +119,10 @@ fn check_halves(period: &[Event]) -> Result<()> {
             event.restart == Some(Restart::KickOff) && previous.goal_for().is_none();
         ensure!(
             !(starts_a_half && is_long && HALF_TIME_S.contains(&event.seconds)),
-            "period {} holds two halves, the second from {} s\nhelp: give the second half its own `period`",
-            event.period,
-            event.seconds
+            fault!(
+                "period {} holds two halves, the second from {} s", event.period, event.seconds;
+                "give the second half its own `period`"
+            )
         );
         previous = event;
     }
@@ -128,17 +138,18 @@ fn check_scales(period: &[Event]) -> Result<()> {
     let (along, across) = (span(|event| Some(event.start?.x)), span(|event| Some(event.start?.y)));
     ensure!(
         along > PITCH_LENGTH_M / 3.0 && across > PITCH_WIDTH_M / 3.0,
-        "period {} is played within {:.1} × {:.1} m\n{METRES}",
-        period[0].period,
-        along.max(0.0),
-        across.max(0.0)
+        fault!(
+            "period {} is played within {:.1} × {:.1} m", period[0].period, along.max(0.0), across.max(0.0);
+            "{METRES}"
+        )
     );
     let seconds = span(|event| Some(event.seconds));
     ensure!(
         seconds > MIN_SECONDS_PER_EVENT * period.len() as f64,
-        "period {} has {} events in {seconds:.1} seconds\nhelp: give `seconds` in seconds, not minutes",
-        period[0].period,
-        period.len()
+        fault!(
+            "period {} has {} events in {seconds:.1} seconds", period[0].period, period.len();
+            "give `seconds` in seconds, not minutes"
+        )
     );
     Ok(())
 }
@@ -160,8 +171,10 @@ fn check_direction(period: &[Event]) -> Result<()> {
     let shots = shots.filter_map(|shot| Some(shot.start?.x < Point::CENTRE_SPOT.x));
     ensure!(
         !are_mostly_wrong(turnovers) && !are_mostly_wrong(shots),
-        "in period {} the teams do not both attack towards x = 105\nhelp: give each event as its own team sees it, attacking from left to right",
-        period[0].period
+        fault!(
+            "in period {} the teams do not both attack towards x = 105", period[0].period;
+            "give each event as its own team sees it, attacking from left to right"
+        )
     );
     Ok(())
 }
@@ -181,7 +194,10 @@ fn check_flanks(draft: &Draft) -> Result<()> {
     });
     ensure!(
         draft.game.events.len() < ENOUGH_EVENTS || !are_mostly_wrong(wrong_side),
-        "left-sided players have the ball on the right\nhelp: y = 0 is on the attacker's left, so replace y by 68 − y"
+        fault!(
+            "left-sided players have the ball on the right";
+            "y = 0 is on the attacker's left, so replace y by 68 − y"
+        )
     );
     Ok(())
 }

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use chrono::{Datelike, Days, NaiveDate};
 
 use super::cells::{Cells, Texts};
+use crate::fault;
 
 const UNAMBIGUOUS: [&str; 8] = [
     "%Y %m %d",
@@ -58,10 +59,10 @@ impl Dates {
             }
             let doubt =
                 if is_of_some_order { ", and may have its day or its month first" } else { "" };
-            bail!(
-                "{}: `{text}` in column `{column}` is not year-month-day{doubt}\nhelp: write dates as 2024-08-31",
-                cells.place(row)
-            );
+            bail!(fault!(
+                "{}: `{text}` in column `{column}` is not year-month-day{doubt}", cells.place(row);
+                "write dates as 2024-08-31"
+            ));
         }
         Ok(Self { texts, dates })
     }

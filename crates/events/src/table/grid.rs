@@ -8,6 +8,7 @@ use polars_io::prelude::*;
 
 use super::cells::{Cells, key};
 use super::parquet::Parquet;
+use crate::fault;
 use crate::files::text;
 
 const MAX_TITLE_LINES: usize = 30;
@@ -149,10 +150,10 @@ fn csv_columns(body: &str, separator: char, line_end: char) -> Result<Vec<(Strin
         .finish()
         .map_err(|cause| {
             anyhow!(
-                "it is not valid CSV: {}\nhelp: put quotes around cells that hold `{}`, and close every quote",
-                cause.to_string().lines().next().unwrap_or_default(),
-                separator.escape_default()
-            )
+                fault!(
+                    "it is not valid CSV: {}", cause.to_string().lines().next().unwrap_or_default();
+                    "put quotes around cells that hold `{}`, and close every quote", separator.escape_default()
+                ))
         })?;
     let columns = table.columns().iter().map(|column| {
         Ok((key(column.str()?.get(0).unwrap_or_default()), column.slice(1, usize::MAX).rechunk()))
@@ -163,7 +164,10 @@ fn csv_columns(body: &str, separator: char, line_end: char) -> Result<Vec<(Strin
 fn check_size(rows: usize, columns: usize) -> Result<()> {
     ensure!(
         columns <= MAX_COLUMNS && rows.saturating_mul(columns) <= MAX_CELLS,
-        "its {rows} rows and {columns} columns are past the limit of {MAX_COLUMNS} columns and {MAX_CELLS} cells\nhelp: split the table by match, or drop columns"
+        fault!(
+            "its {rows} rows and {columns} columns are past the limit of {MAX_COLUMNS} columns and {MAX_CELLS} cells";
+            "split the table by match, or drop columns"
+        )
     );
     Ok(())
 }

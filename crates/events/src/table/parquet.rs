@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use polars_core::prelude::*;
 use polars_io::prelude::*;
 
+use crate::fault;
+
 pub struct Parquet<'a> {
     bytes: &'a [u8],
     metadata: Arc<FileMetadata>,
@@ -20,7 +22,8 @@ impl<'a> Parquet<'a> {
             let mut reader = ParquetReader::new(Cursor::new(bytes));
             Ok(Self { bytes, metadata: reader.get_metadata()?.clone(), schema: reader.schema()? })
         });
-        opened.context("it is cut short, or is not Parquet\nhelp: export the table again")
+        opened
+            .with_context(|| fault!("it is cut short, or is not Parquet"; "export the table again"))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -39,10 +42,10 @@ impl<'a> Parquet<'a> {
         });
         column.filter(|column| column.len() == self.rows()).with_context(|| {
             let stored_as = self.schema.get(name).map(|field| format!("{:?}", field.dtype));
-            format!(
-                "cannot read column `{name}`, of type {}\nhelp: store it as text, numbers, dates, \
-                 or true and false; if it already is, the file is damaged",
-                stored_as.unwrap_or_default()
+            fault!(
+                "cannot read column `{name}`, of type {}", stored_as.unwrap_or_default();
+                "store it as text, numbers, dates, \
+             or true and false; if it already is, the file is damaged"
             )
         })
     }

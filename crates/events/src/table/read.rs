@@ -11,6 +11,7 @@ use crate::draft::{Contents, Draft, Origin, Shape, unused};
 use crate::lookup::help_for_unknown;
 use crate::{
     Event, Extra, Formation, Inferred, Kind, Point, Position, Provider, Restart, SHOOT_OUT, Side,
+    fault,
 };
 
 struct Columns {
@@ -149,13 +150,16 @@ impl Columns {
                     let stated = if is_home { side } else { 1 - side };
                     ensure!(
                         home.replace(stated).is_none_or(|earlier| earlier == stated),
-                        "`home` contradicts an earlier row\nhelp: make it true for one team and false for the other"
+                        fault!(
+                            "`home` contradicts an earlier row";
+                            "make it true for one team and false for the other"
+                        )
                     );
                 }
                 if let Some(goals) = self.final_score.get(row) {
                     ensure!(
                         f64::from(goals as u32) == goals,
-                        "`final_score` is {goals}\nhelp: give the team's number of goals"
+                        fault!("`final_score` is {goals}"; "give the team's number of goals")
                     );
                     final_score[side] = Some(goals as u32);
                 }
@@ -173,13 +177,13 @@ fn word<T: Copy>(column: &str, text: &str, all: &[T], name: fn(T) -> &'static st
     let find = |text: &str| all.iter().copied().find(|&one| name(one) == text);
     find(text).or_else(|| find(&key(text))).with_context(|| {
         let names: Vec<&str> = all.iter().map(|&one| name(one)).collect();
-        format!("`{text}` is not a `{column}`\n{}", help_for_unknown(text, &names))
+        fault!("`{text}` is not a `{column}`"; "{}", help_for_unknown(text, &names))
     })
 }
 
 fn shape_of(label: &str) -> Result<Shape> {
     match Shape::of(label) {
-        Shape::Unstated => Formation::named(label).map(Shape::Known),
+        Shape::Unstated => Ok(Shape::Known(Formation::named(label)?)),
         shape => Ok(shape),
     }
 }
@@ -188,7 +192,7 @@ fn point([x, y]: &[Values<f64>; 2], row: usize) -> Result<Option<Point>> {
     match (x.get(row), y.get(row)) {
         (None, None) => Ok(None),
         (Some(x), Some(y)) => checks::on_pitch(Point { x, y }).map(Some),
-        _ => bail!("a point has only one coordinate\nhelp: give both, or neither"),
+        _ => bail!(fault!("a point has only one coordinate"; "give both, or neither")),
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::{Grid, PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+use crate::{Grid, PITCH_LENGTH_M, PITCH_WIDTH_M, Point, fault};
 
 /// By kloppy's names for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,12 +59,14 @@ impl Coordinates {
         let shown = certain.into_iter().filter(|one| one.1).map(|one| one.0);
         match shown.chain(stated).find(|system| system.holds(points)) {
             Some(system) => Ok(system),
-            None if stated.is_some() => bail!(
-                "its points are off the pitch of `data.coordinates`\nhelp: correct the key, or save the frame in kloppy's own coordinates"
-            ),
-            None => bail!(
-                "its coordinates are not kloppy's own, and do not show whose they are\nhelp: set `data.coordinates` to \"opta\", \"wyscout\", \"statsbomb\", \"sportec\", \"secondspectrum\" or \"tracab\", as you loaded it"
-            ),
+            None if stated.is_some() => bail!(fault!(
+                "its points are off the pitch of `data.coordinates`";
+                "correct the key, or save the frame in kloppy's own coordinates"
+            )),
+            None => bail!(fault!(
+                "its coordinates are not kloppy's own, and do not show whose they are";
+                "set `data.coordinates` to \"opta\", \"wyscout\", \"statsbomb\", \"sportec\", \"secondspectrum\" or \"tracab\", as you loaded it"
+            )),
         }
     }
 

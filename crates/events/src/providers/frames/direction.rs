@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::table::checks::turnover_signs;
-use crate::{Event, Kind, Point, Restart, Side};
+use crate::{Event, Kind, Point, Restart, Side, fault};
 
 /// Whether an event shows its team attacking to the right, if it is of a kind that belongs at one end.
 fn points_right(event: &Event) -> Option<bool> {
@@ -48,10 +48,10 @@ pub fn settle(events: &mut [Event], left_to_right: bool) -> Result<()> {
         let going_left = match verdict(signs).filter(|_| is_on_one_pitch) {
             Some(first_goes_right) => Side::from(first_goes_right),
             None if left_to_right || shares_a_pitch == Some(false) => continue,
-            None => bail!(
-                "period {} does not show which way the teams attack\nhelp: save the frame with every team attacking to the right (kloppy's ACTION_EXECUTING_TEAM, socceraction's play_left_to_right), and set `data.left_to_right = true`",
-                period[0].period
-            ),
+            None => bail!(fault!(
+                "period {} does not show which way the teams attack", period[0].period;
+                "save the frame with every team attacking to the right (kloppy's ACTION_EXECUTING_TEAM, socceraction's play_left_to_right), and set `data.left_to_right = true`"
+            )),
         };
         for event in period.iter_mut().filter(|event| event.side == going_left) {
             let rotated = |at: Point| at.rotated().rounded();

@@ -13,7 +13,7 @@ use crate::draft::{Draft, Origin};
 use crate::table::builder::{Builder, Row, by_match};
 use crate::table::cells::Values;
 use crate::table::{Cells, checks};
-use crate::{Provider, restarts, sha256_hex};
+use crate::{Provider, fault, restarts, sha256_hex};
 use coordinates::Coordinates;
 
 /// What a user says of saved frames that do not show it themselves.
@@ -50,7 +50,7 @@ pub(super) fn matches_in(
 fn ensure_one_match(periods: &Values<f64>, cells: &Cells) -> Result<()> {
     ensure!(
         has_match_ids(cells) || cells.rows().filter_map(|row| periods.get(row)).is_sorted(),
-        "its periods start again, so it may hold several matches\nhelp: add a column `match_id`"
+        fault!("its periods start again, so it may hold several matches"; "add a column `match_id`")
     );
     Ok(())
 }

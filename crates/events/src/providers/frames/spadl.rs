@@ -10,7 +10,7 @@ use crate::table::builder::{Entry, Identity, Row, period_of};
 use crate::table::cells::{Texts, Values};
 use crate::table::grid::Layout;
 use crate::table::{Cells, checks};
-use crate::{Event, Kind, Point, Position, Provider, Restart};
+use crate::{Event, Kind, Point, Position, Provider, Restart, fault};
 
 pub const LAYOUT: Layout = Layout {
     name: "SPADL",
@@ -99,8 +99,12 @@ fn code<'a>(
 ) -> Result<usize> {
     let text = column.id(row).map_or_else(|| column.require(row), Ok)?;
     let number = text.parse().ok().filter(|&number| number < names.len());
-    (number.or_else(|| names.position(|name| name == text)))
-        .with_context(|| format!("`{text}` is no type or result of SPADL\nhelp: save the actions as socceraction gives them"))
+    (number.or_else(|| names.position(|name| name == text))).with_context(|| {
+        fault!(
+            "`{text}` is no type or result of SPADL";
+            "save the actions as socceraction gives them"
+        )
+    })
 }
 
 impl Columns {

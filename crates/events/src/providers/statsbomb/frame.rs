@@ -16,7 +16,7 @@ use crate::table::builder::period_of;
 use crate::table::cells::{Texts, Values};
 use crate::table::grid::Layout;
 use crate::table::{Cells, checks, key};
-use crate::{Position, Provider};
+use crate::{Position, Provider, fault};
 
 pub const LAYOUT: Layout = Layout {
     name: "statsbombpy's events",
@@ -172,13 +172,19 @@ impl Columns {
         for (column, owner) in [("pass_height", "Pass"), ("shot_outcome", "Shot")] {
             ensure!(
                 kind == owner || self.get(column, row).is_none(),
-                "the row has a `{column}`, but its `type` is `{kind}`\nhelp: write `{owner}`, as StatsBomb does"
+                fault!(
+                    "the row has a `{column}`, but its `type` is `{kind}`";
+                    "write `{owner}`, as StatsBomb does"
+                )
             );
         }
         if let Some(height) = self.get("pass_height", row) {
             ensure!(
                 matches!(height, "Ground Pass" | "Low Pass" | "High Pass"),
-                "`{height}` in column `pass_height` is not a height\nhelp: write `Ground Pass`, `Low Pass` or `High Pass`"
+                fault!(
+                    "`{height}` in column `pass_height` is not a height";
+                    "write `Ground Pass`, `Low Pass` or `High Pass`"
+                )
             );
         }
         let prefix = key(kind).replace("goal_keeper", "goalkeeper");
@@ -225,6 +231,6 @@ fn location(text: &str) -> Result<Location> {
     let parts = text.split(['[', ']', '(', ')', ',', ' ']).filter(|part| !part.is_empty());
     match parts.map(str::parse).collect::<Result<Vec<f64>, _>>().as_deref() {
         Ok(&[x, y, ..]) => Ok(Location(x, y, IgnoredAny)),
-        _ => bail!("`{text}` is not a location\nhelp: it should look like [60.0, 40.0]"),
+        _ => bail!(fault!("`{text}` is not a location"; "it should look like [60.0, 40.0]")),
     }
 }
