@@ -124,10 +124,7 @@ impl FitJob {
         out.ensure_replaceable(["summary.csv", "run.json", "report.html"])?;
         let started = Instant::now();
         let dataset = read(&mut config)?;
-        if !config.data.teams.is_empty() {
-            // Part of a name may stop being enough once more teams are read.
-            config.data.teams = dataset.teams.iter().map(|rows| rows.team.clone()).collect();
-        }
+        dataset.spell_out(&mut config.data);
         let config = &config;
         let reading_seconds = started.elapsed().as_secs_f64();
         let own_files = write_own_files(config, &out)?;

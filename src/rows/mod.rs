@@ -84,6 +84,14 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// Gives the teams that `data` names their full names, for a run to store. Part of a name may
+    /// stop being enough once more teams are read.
+    pub fn spell_out(&self, data: &mut DataConfig) {
+        if !data.teams.is_empty() {
+            data.teams = self.teams.iter().map(|rows| rows.team.clone()).collect();
+        }
+    }
+
     pub(crate) fn select(
         season: Season,
         selection: &Selection,

@@ -34,6 +34,9 @@ pub struct DataConfig {
     pub locations: Option<PathBuf>,
     /// For a formation, the pairs of positions that are neighbours, in place of the reconstruction.
     pub graphs: BTreeMap<String, Vec<[String; 2]>>,
+    /// It is from a run's record, whose matches may be only some of those that were read.
+    #[serde(skip)]
+    pub is_stored: bool,
 }
 
 /// What becomes of a position that a team has hardly used.
@@ -57,6 +60,11 @@ pub enum WrongScores {
 }
 
 impl DataConfig {
+    /// Replaces each team's name, wherever it is given.
+    pub fn rename_teams(&mut self, new_name: impl Fn(&String) -> String) {
+        self.teams.iter_mut().for_each(|name| *name = new_name(name));
+    }
+
     /// Makes relative paths start from `folder`, the config file's.
     pub fn resolve_paths(&mut self, folder: &Path) {
         self.path

@@ -87,6 +87,7 @@ impl StoredRun {
         let _lock = OutputFolder::lock(folder).ok();
         let mut run = Self::parse(&folder.join("run.json"))?;
         run.path = folder.to_owned();
+        run.config.data.is_stored = true;
         for fit in &mut run.fits {
             fit.path =
                 if run.in_fit_folder { folder.to_owned() } else { under(folder, &fit.folder)? };

@@ -78,7 +78,7 @@ impl Additions {
                 .or_else(|| only_match(name, &names))
                 .map_or(name.clone(), |index| names[index].to_owned())
         };
-        config.data.teams = config.data.teams.iter().map(present_name).collect();
+        config.data.rename_teams(present_name);
         let selection = Selection::new(&config.data)?
             .keeping(run.team_names().iter().map(present_name).collect());
         let mut dataset = Dataset::select(season, &selection, config.model.rules(), progress)?;
