@@ -9,7 +9,7 @@ use passflow::config::Config;
 use passflow::design::Design;
 use passflow::events::Point;
 use passflow::fit::Model;
-use passflow::predict::{Eleven, Figures, Posterior, Scenario, Tie};
+use passflow::predict::{Eleven, Figures, Fixture, Posterior, Scenario};
 use passflow::progress::Progress;
 use passflow::rows::{Dataset, Graphs, TeamRows};
 use statrs::statistics::Statistics;
@@ -74,7 +74,8 @@ fn main() -> Result<()> {
                 .collect::<Result<_>>()?;
             anyhow::Ok(Eleven::new(&posterior, rows, lineup.formation, &slots, side == 0, &graphs))
         };
-        let processes = Tie::new([eleven(0)?, eleven(1)?], &Scenario::default())?.processes()?;
+        let processes =
+            Fixture::new([eleven(0)?, eleven(1)?], &Scenario::default())?.processes()?;
         let by_model = processes.iter().map(|process| Figures::of(process).possession[0]).mean();
         let [home, away] = game.teams.each_ref().map(|team| past[&*team.name].iter().mean());
         for (errors, share) in

@@ -1,7 +1,7 @@
 //! Bayesian models of ball possession from football event data.
 //!
-//! Data flows one way: [`events`] → [`rows`] → [`design`] → [`native`] or [`stan`] → [`sample`] →
-//! [`posterior`] → [`report`]. [`fit`] joins the stages, and [`verify`] checks them.
+//! Data flows one way: [`events`] → [`rows`] → [`design`] → [`infer`] or [`stan`] →
+//! [`report`]. [`fit`] joins the stages, and [`verify`] checks them.
 //!
 //! ```
 //! use passflow::{config::Config, fit, progress::Progress};
@@ -22,18 +22,14 @@ pub mod diagnose;
 pub mod figures;
 pub mod interrupt;
 pub mod jobs;
-mod lanes;
 pub mod model;
-pub mod native;
 pub mod output;
-pub mod posterior;
 pub mod predict;
 pub mod progress;
 pub mod progression;
 pub mod report;
 pub mod rows;
 pub mod runs;
-pub mod sample;
 pub mod settings;
 pub mod stan;
 pub mod study;
@@ -41,6 +37,8 @@ pub mod verify;
 
 pub use passflow_events as events;
 pub use passflow_events::{Fault, fault, lookup};
+pub use passflow_infer as infer;
+pub use passflow_infer::{posterior, sample};
 
 /// All that fitting takes, from a [`model`] in memory to [`jobs`] that save [`runs`].
 pub mod fit {

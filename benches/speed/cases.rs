@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use passflow::design::{Column, Design, Response};
+use passflow::infer::random_stream;
 use passflow::rows::{Holder, Lineup, MAX_ON_PITCH, TeamRows};
-use passflow::sample::random_stream;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde_json::json;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use passflow::config::Config;
 
 /// The config file, and flags that override its `[data]` table.
@@ -60,4 +61,12 @@ pub enum Verdict {
     Sound,
     /// Results were written, but convergence or a check failed, or some input was lost.
     Doubtful,
+}
+
+/// Parses one of `names` as a config would.
+pub fn named<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+where
+    T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }

@@ -8,7 +8,7 @@ use passflow::progress::Progress;
 use passflow::stan::{self, CmdStan, Compiler, Flags, HOW_TO_GET_CMDSTAN};
 use passflow::{report, verify};
 
-use super::common::{Out, Source, Verdict, print};
+use super::common::{Out, Source, Verdict, named, print};
 
 #[derive(clap::Subcommand)]
 pub enum ModelCommand {
@@ -65,8 +65,8 @@ pub struct SamplerFlags {
     /// What computes the density [default: native]
     #[arg(long)]
     engine: Option<Engine>,
-    /// What draws from it [default: auto]
-    #[arg(long)]
+    /// What draws from it. auto is blocks where its proposals fit the posterior, and nuts elsewhere [default: auto]
+    #[arg(long, value_parser = named::<Method>(["auto", "blocks", "nuts"]))]
     method: Option<Method>,
     /// The seed of all random numbers [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]

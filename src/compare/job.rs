@@ -65,7 +65,7 @@ pub fn compare(specs: &[Spec], folds: usize, progress: &Progress) -> Result<Comp
                 doubts
                     .borrow_mut()
                     .extend(fitted.doubt().map(|doubt| format!("{}, {fit}: {doubt}", spec.name)));
-                model.design.parameters(&fitted.sampled.draws, count)
+                Ok(model.native.model.parameters(&fitted.sampled.draws, count)?)
             };
             let mut scored =
                 vec![(Criterion::Loo, psis_loo(design, &draws_of(design.clone(), LOO_DRAWS)?))];
@@ -120,11 +120,12 @@ fn observations<'a>(
         let rows = &design.modules[design.module_index(module)?];
         all.extend(rows.origins.iter().enumerate().map(|(i, origin)| {
             let outing = &design.outings[origin.outing as usize];
-            let outcome = match &rows.response {
+            let outcome = match rows.response() {
                 // In whole seconds, since a Weibull fit rounds shorter times.
-                Response::Duration { seconds, ended } => {
+                Response::Duration { seconds, ended, .. } => {
                     2 * seconds[i] as usize + usize::from(ended[i])
                 }
+                Response::Normal { values } => values[i].to_bits() as usize,
                 Response::Binary { completed } => completed[i].into(),
                 Response::Choice { first, chosen } => chosen[i] - first[i],
             };

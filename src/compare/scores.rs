@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::design::{Design, Origin, Parameters};
-use crate::lanes::log_sum_exp;
+use crate::infer::lanes::log_sum_exp;
 use crate::posterior::{pareto_k_limit, smooth_log_weights};
 
 /// One observation's leave-one-out log predictive density, by Pareto smoothed importance sampling.
@@ -44,6 +44,7 @@ pub fn psis_loo(design: &Design, draws: &[Parameters]) -> Vec<Vec<Scores>> {
 }
 
 /// The same from `folds` fits, each of which leaves out every `folds`-th match and predicts it.
+/// The levels that only those matches have stay in the fit with no data, and so are drawn from their population.
 pub fn held_out(
     design: &Design,
     folds: usize,
@@ -79,12 +80,16 @@ fn score(
 ) -> Vec<Vec<Scores>> {
     let k_limit = pareto_k_limit(draws.len());
     let of_outing = |outing: usize| -> Vec<Scores> {
-        let part = design.subset(|origin| origin.outing as usize == outing);
-        let of_module = |module: usize| {
-            let by_draw: Vec<Vec<f64>> =
-                draws.iter().map(|draw| part.log_likelihoods(module, draw)).collect();
+        let of_module = |index: usize| {
+            let part =
+                design.modules[index].subset(|origin| origin.outing as usize == outing).submodel;
+            let at = |draw: &Parameters| {
+                part.response
+                    .log_likelihoods(part.predictor.at(index, draw), &draw.auxiliary[index])
+            };
+            let by_draw: Vec<Vec<f64>> = draws.iter().map(at).collect();
             let match_id = design.outings[outing].match_id.clone();
-            let observations = part.modules[module].response.observations();
+            let observations = part.response.observations();
             let mut scores = Scores { match_id, observations, ..Scores::default() };
             for observation in 0..observations {
                 let loo =

@@ -2,18 +2,19 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::blocks::Blocks;
 use super::coding::Reader;
-use super::formula::Formula;
+use super::formula::{Formula, Source};
+use super::groups::{Grouping, Level, Levels};
+use super::learn::Learner;
 use super::{
-    Design, Effects, Family, ModelConfig, Module, ModuleDesign, Normal, Origin, Outing, Pooling,
-    Priors, Response, Situation, Term, Unit, covariates, gaps,
+    Design, Effects, Frozen, ModelConfig, Module, ModuleDesign, Origin, Outing, Pooling, Priors,
+    Product, Situation, Term, Unit, covariates, gaps, response,
 };
 use crate::fault;
+use crate::infer::model::{Prior, Submodel};
 use crate::lookup::{fold, help_for_unknown};
 use crate::rows::{LEAGUE, TeamRows};
-
-/// A provider's resolution in time is taken to lie in this range, in seconds.
-const RESOLUTION_S: (f64, f64) = (0.1, 1.0);
 
 impl Design {
     pub fn new(rows: &TeamRows, model: &ModelConfig, priors: Priors) -> Result<Self> {
@@ -28,189 +29,227 @@ impl Design {
             is_league || teams.len() == 1,
             "several teams in one fit need `pooling = \"league\"`"
         );
-        let has_effects = model.modules.iter().any(|&module| module != Module::Holding);
+        let has_effects = model.modules.iter().any(|&module| model.has_unit_effects(module));
         let mut design = Self {
             modules: Vec::new(),
+            blocks: Vec::new(),
             teams: teams.iter().map(|rows| rows.team.clone()).collect(),
             positions: covariates::positions(teams),
+            players: Levels::default(),
             outings: Vec::new(),
             units: Vec::new(),
             effects: if has_effects { model.effects } else { Effects::None },
             pooling: model.pooling,
+            has_match_effects: false,
             priors,
         };
+        let mut unit_levels = Levels::default();
         for (team, rows) in teams.iter().enumerate() {
-            let outings =
-                rows.matches.iter().map(|game| Outing { team, match_id: game.id.clone() });
-            design.outings.extend(outings);
-            let names = match design.effects {
-                Effects::Position => &rows.positions[..],
-                Effects::Player => &rows.players,
-                Effects::None => &[],
-            };
-            design.units.extend(names.iter().map(|name| Unit {
-                name: if is_league { format!("{}:{name}", rows.team) } else { name.clone() },
+            design.outings.extend(rows.matches.iter().map(|game| Outing {
                 team,
+                match_id: game.id.clone(),
+                name: rows.match_name(game),
+                opponent: game.opponent.clone(),
             }));
+            let (names, ids) = match design.effects {
+                Effects::Position => (&rows.positions[..], &rows.positions[..]),
+                Effects::Player => (&rows.players[..], &rows.player_ids[..]),
+                Effects::None => Default::default(),
+            };
+            for (at, own) in names.iter().enumerate() {
+                let name = if is_league { format!("{}:{own}", rows.team) } else { own.clone() };
+                unit_levels.insert(Level::of_unit(
+                    &rows.team,
+                    own,
+                    name.clone(),
+                    ids.get(at).unwrap_or(own),
+                ));
+                design.units.push(Unit { name, team });
+            }
         }
+        let has_matches = |rows: &TeamRows| {
+            rows.passes
+                .iter()
+                .any(|pass| pass.holder.match_index != rows.passes[0].holder.match_index)
+        };
+        design.has_match_effects = model.has_match_effects() && teams.iter().any(has_matches);
+        let mut blocks = Blocks::new(priors);
         for &module in &model.modules {
-            let built = design.module_design(teams, model, module)?;
+            let built = design.module_design(teams, model, module, &mut blocks, &unit_levels)?;
             design.modules.push(built);
+        }
+        design.players.tell_namesakes_apart();
+        design.blocks = blocks.finish()?;
+        for ModuleDesign { submodel, .. } in &mut design.modules {
+            let levels = |block: usize| design.blocks[block].block.levels;
+            submodel.predictor.varying.iter_mut().for_each(|one| one.levels = levels(one.block));
+            submodel.predictor.smooths.iter_mut().for_each(|one| one.levels = levels(one.block));
         }
         Ok(design)
     }
 
     fn module_design(
-        &self,
+        &mut self,
         teams: &[TeamRows],
         model: &ModelConfig,
         module: Module,
+        blocks: &mut Blocks,
+        units: &Levels,
     ) -> Result<ModuleDesign> {
-        let mut terms = model.covariates(module);
-        let spanning = match self.pooling {
-            Pooling::League if !module.is_choice() => Some(Term::plain("team")),
-            _ => (module == Module::Holding).then(|| Term::plain("position")),
-        };
-        if let Some(team) = spanning
-            .as_ref()
-            .filter(|&term| self.pooling == Pooling::League && !terms.contains(term))
-        {
-            terms.insert(0, team.clone());
-        }
         let place = || {
             model.module(module).place.clone().unwrap_or(format!("in `model.{module}.covariates`"))
         };
+        let (mut terms, spanning) = terms_of(model, module);
         let mut by_team: Vec<Vec<Situation>> =
             teams.iter().map(|rows| Situation::observations(module, rows)).collect();
         let stand_ins = gaps::terms_for_unknown_scores(&terms, &by_team);
-        terms.extend(stand_ins.iter().cloned());
-        let names = terms.iter().flat_map(Term::names);
-        let readers: Result<Vec<_>> = names.map(|name| Reader::new(name, module, teams)).collect();
-        let readers = readers.with_context(place)?;
+        terms.extend(stand_ins.iter().cloned().map(Term::Fixed));
+        let readers = readers_of(&terms, model, module, teams).with_context(place)?;
         let dropped = gaps::drop_incomplete(&mut by_team, module, &readers, model.missing)
             .with_context(place)?;
         let observations = by_team.concat();
-        let mut response = Response::of(module, &observations);
-        ensure_observed(
-            &response,
-            module,
-            if let [rows] = teams { &rows.team } else { LEAGUE },
-            dropped,
-        )?;
-        let family = if module == Module::Holding { model.family } else { Family::Exponential };
-        if let (Response::Duration { seconds, .. }, Family::Weibull) = (&mut response, family) {
-            resolve_short_times(seconds);
-        }
-
+        let name = if let [rows] = teams { &rows.team } else { LEAGUE };
+        let response = response::of(module, &observations, model.family(), name, dropped)?;
         let rows: Vec<Situation> =
             observations.iter().flat_map(|one| one.rows_in(module)).collect();
-        let (formula, columns) =
-            Formula::learn(module, &terms, spanning.as_ref(), &readers, teams, &rows)
-                .with_context(place)?;
-        let has_effects = module != Module::Holding && self.effects != Effects::None;
+        let (origins, positions) = self.locate(module, teams, &by_team);
+
+        let prior = Prior { mean: 0.0, sd: self.priors.coefficient_sd.get() };
+        let mut learner =
+            Learner::new(module, teams, &rows, &terms, blocks, prior).with_context(place)?;
+        let unit_block = model
+            .has_unit_effects(module)
+            .then(|| learner.add_unit_effects(model.effects))
+            .transpose()?;
+        learner.add_terms(spanning.as_ref()).with_context(place)?;
+        if self.has_match_effects {
+            let outings = origins
+                .iter()
+                .enumerate()
+                .flat_map(|(at, origin)| response.rows_of(at).map(|_| origin.outing));
+            learner.add_match_effects(&outings.collect::<Vec<_>>())?;
+        }
+        let Learner { mut formula, coded, .. } = learner;
         ensure!(
-            has_effects || !columns.is_empty(),
+            formula.columns.len() + formula.groups.len() + formula.smooths.len() > 0,
             fault!(
                 "`{module}` has no covariates and no effects, so there is nothing to fit";
                 "give it a covariate, or leave it out of `model.modules`"
             )
         );
-        let mut design = ModuleDesign {
+        // A stand-in is a mix of the game state's effects, which are small, and may rest on one match.
+        let is_stand_in =
+            |source: &Source| source.term().is_some_and(|term| stand_ins.contains(term));
+        formula
+            .columns
+            .iter_mut()
+            .filter(|one| is_stand_in(&one.source))
+            .for_each(|one| one.prior = Prior::STANDARD);
+        set_priors(&mut formula, model, module)
+            .with_context(|| format!("in `model.{module}.priors`"))?;
+
+        unit_block.inspect(|&block| blocks.list[block].levels = units.clone());
+        let number = &mut |block: usize, level| blocks.list[block].levels.insert(level);
+        let predictor = formula.predictor(&rows, &coded, &Frozen::new(), number)?;
+        let (players, levels) = Grouping::built_in("player").code(&rows, &Frozen::new())?;
+        let indices: Vec<u32> =
+            levels.into_iter().map(|level| self.players.insert(level)).collect();
+        let design = ModuleDesign {
             module,
-            columns,
-            unit: has_effects.then(Vec::new),
-            response,
-            family,
-            origins: Vec::new(),
-            positions: Vec::new(),
+            submodel: Submodel { name: module.to_string(), predictor, response },
+            origins,
+            positions,
+            players: players.into_iter().map(|code| indices[code as usize]).collect(),
             dropped,
-            formula,
+            formula: formula.into(),
         };
-        for (team, observations) in by_team.iter().enumerate() {
-            self.label_rows(&mut design, team, &teams[team], observations);
-        }
-        for (column, product) in design.columns.iter_mut().zip(&design.formula.products) {
-            // It is a mix of the game state's effects, which are small, and may rest on one match.
-            let is_stand_in = product.term.as_ref().is_some_and(|term| stand_ins.contains(term));
-            column.prior = is_stand_in.then_some(Normal::STANDARD);
-        }
-        set_priors(&mut design, model).with_context(|| format!("in `model.{module}.priors`"))?;
         design.ensure_identified().with_context(place)?;
         Ok(design)
     }
 
-    /// Adds the origins, positions and units of one team's observations.
-    fn label_rows(
+    /// Each observation's origin, and each row's position.
+    fn locate(
         &self,
-        design: &mut ModuleDesign,
-        team: usize,
-        rows: &TeamRows,
-        observations: &[Situation],
-    ) {
-        let first_outing = self.outings.partition_point(|outing| outing.team < team);
-        let first_unit = self.units.partition_point(|unit| unit.team < team);
-        let shared = |name| self.positions.iter().take_while(|&other| other != name).count() as u8;
-        let positions: Vec<u8> = rows.positions.iter().map(shared).collect();
-        for observation in observations {
-            let (holder, lineup) = (observation.holder(), observation.lineup());
-            design.origins.push(Origin {
-                outing: (first_outing + holder.match_index) as u32,
-                event: holder.moment.event as u32,
-                position: positions[lineup.positions[holder.slot]],
-            });
-            let units =
-                if self.effects == Effects::Player { &lineup.players } else { &lineup.positions };
-            for row in observation.rows_in(design.module) {
-                design.positions.push(positions[lineup.positions[row.slot]]);
-                if let Some(unit) = &mut design.unit {
-                    unit.push((first_unit + units[row.slot]) as u32);
-                }
+        module: Module,
+        teams: &[TeamRows],
+        by_team: &[Vec<Situation>],
+    ) -> (Vec<Origin>, Vec<u8>) {
+        let (mut origins, mut of_rows) = (Vec::new(), Vec::new());
+        for (team, (rows, observations)) in teams.iter().zip(by_team).enumerate() {
+            let first_outing = self.outings.partition_point(|outing| outing.team < team);
+            let shared =
+                |name| self.positions.iter().take_while(|&other| other != name).count() as u8;
+            let positions: Vec<u8> = rows.positions.iter().map(shared).collect();
+            for observation in observations {
+                let (holder, lineup) = (observation.holder(), observation.lineup());
+                origins.push(Origin {
+                    outing: (first_outing + holder.match_index) as u32,
+                    event: holder.moment.event as u32,
+                    position: positions[lineup.positions[holder.slot]],
+                });
+                of_rows.extend(
+                    observation.rows_in(module).map(|row| positions[lineup.positions[row.slot]]),
+                );
             }
         }
+        (origins, of_rows)
     }
 }
 
-fn ensure_observed(response: &Response, module: Module, name: &str, dropped: usize) -> Result<()> {
-    let is_empty = match response {
-        Response::Duration { seconds, .. } => seconds.iter().all(|&time| time == 0.0),
-        _ => response.observations() == 0,
-    };
-    let lack = match module {
-        _ if dropped > 0 => "no observation with all its covariates",
-        Module::Holding => "no spell on the ball with a time above 0",
-        Module::Success => "no pass",
-        Module::Receiver => "no completed pass with a known receiver",
-        Module::Turnover => "no ball won in play",
-    };
-    ensure!(
-        !is_empty,
-        fault!(
-            "{name} has {lack}, so `{module}` cannot be fitted";
-            "see what was dropped with `passflow inspect`, or leave `{module}` out of `model.modules`"
-        )
-    );
-    Ok(())
+/// A module's terms, and the factor that stands in for its intercept if it is among them. In a
+/// league that is `team`, which is added unless the user lets the intercept vary by team.
+fn terms_of(model: &ModelConfig, module: Module) -> (Vec<Term>, Option<Product>) {
+    let mut terms = model.covariates(module);
+    if model.pooling == Pooling::Team || module.is_choice() {
+        return (terms, module.definition().level_factor.map(Product::plain));
+    }
+    if !terms.contains(&Term::plain("team")) && !model.has_intercepts_by(module, "team") {
+        terms.insert(0, Term::plain("team"));
+    }
+    (terms, Some(Product::plain("team")))
 }
 
-/// A Weibull density is 0 or infinite at 0, so times below the resolution count as half of it.
-fn resolve_short_times(seconds: &mut [f64]) {
-    let shortest = seconds.iter().copied().filter(|&time| time > 0.0).fold(f64::INFINITY, f64::min);
-    let resolution = shortest.clamp(RESOLUTION_S.0, RESOLUTION_S.1);
-    seconds.iter_mut().filter(|time| **time < resolution).for_each(|time| *time = resolution / 2.0);
+/// Of everything that the terms read and that an observation may lack.
+fn readers_of(
+    terms: &[Term],
+    model: &ModelConfig,
+    module: Module,
+    teams: &[TeamRows],
+) -> Result<Vec<Reader>> {
+    let mut readers = Vec::new();
+    for term in terms {
+        let of_term = || -> Result<Vec<Reader>> {
+            let mut own: Vec<Reader> =
+                term.names().map(|name| Reader::new(name, module, teams)).collect::<Result<_>>()?;
+            if let Some(group) = term.group() {
+                own.extend(Grouping::new(group, module, teams)?.readers().cloned());
+            }
+            own.iter().try_for_each(|reader| reader.ensure_suits(module, model.changes))?;
+            Ok(own)
+        };
+        readers.extend(match term {
+            Term::Fixed(_) => of_term()?,
+            _ => of_term().with_context(|| format!("in `{term}`"))?,
+        });
+    }
+    Ok(readers)
 }
 
 /// A prior for one column goes before a prior for its whole term.
-fn set_priors(design: &mut ModuleDesign, model: &ModelConfig) -> Result<()> {
+fn set_priors(formula: &mut Formula, model: &ModelConfig, module: Module) -> Result<()> {
     let spelling = |name: &str| fold(name).replace(char::is_whitespace, "");
-    let terms: Vec<String> = (design.formula.products.iter())
-        .map(|product| product.term.as_ref().map_or(String::new(), Term::to_string))
+    let terms: Vec<String> = formula
+        .columns
+        .iter()
+        .map(|column| column.source.term().map_or(String::new(), Product::to_string))
         .collect();
-    let names: Vec<String> = design.columns.iter().map(|column| column.term.clone()).collect();
-    let priors = &model.module(design.module).priors;
+    let names: Vec<String> = formula.columns.iter().map(|column| column.name.clone()).collect();
+    let priors = &model.module(module).priors;
     for labels in [&terms, &names] {
-        for (column, label) in design.columns.iter_mut().zip(labels) {
+        for (column, label) in formula.columns.iter_mut().zip(labels) {
             let given = priors.iter().find(|(key, _)| spelling(key) == spelling(label));
-            column.prior = given.map(|(_, &prior)| prior).or(column.prior);
+            column.prior = given
+                .map_or(column.prior, |(_, prior)| Prior { mean: prior.mean, sd: prior.sd.get() });
         }
     }
     let is_known =

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use statrs::statistics::Statistics;
 
-use super::term::{Transform, Variable};
-use super::{CATALOGUE, Covariate, Module, Situation, Value};
+use super::product::{Transform, Variable};
+use super::{CATALOGUE, Covariate, GROUPS, Group, Module, Situation, Value};
 use crate::events::Extra;
-use crate::fault;
 use crate::lookup::help_for_unknown;
-use crate::rows::TeamRows;
+use crate::rows::{Changes, TeamRows};
+use crate::{Fault, fault};
 
 const MAX_LEVELS: usize = 200;
 /// Beyond this, squares and products of a column lose the precision that fitting needs.
@@ -30,20 +30,44 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn new(name: &str, module: Module, teams: &[TeamRows]) -> Result<Self> {
+        Self::among(name, module, teams, &[]).map_err(|error| match Group::named(name) {
+            Some(_) => {
+                fault!("`{name}` is a group, and not a covariate"; "write `(1 | {name})`").into()
+            }
+            None => error,
+        })
+    }
+
+    /// Of a covariate whose values are a group's levels.
+    pub fn of_group(name: &str, module: Module, teams: &[TeamRows]) -> Result<Self> {
+        Self::among(name, module, teams, &GROUPS)
+    }
+
+    /// An unknown name may be a slip for one of `groups` too.
+    fn among(name: &str, module: Module, teams: &[TeamRows], groups: &[Group]) -> Result<Self> {
         let extras = || teams.iter().flat_map(|rows| &rows.matches).flat_map(|game| &game.extras);
         let (built_in, mut own) = (Covariate::named(name), extras().filter(|one| one.0 == name));
+        let built_in = built_in.filter(|known| !known.gives_way || own.clone().next().is_none());
         match (built_in, own.clone().next()) {
             (Some(_), Some(_)) => bail!(fault!(
                 "`{name}` is both a built-in covariate and a column of the data";
                 "give the column another name"
             )),
             (None, None) => {
-                let suited = CATALOGUE.iter().filter(|known| known.suits(module));
-                let mut known: Vec<&str> = suited.map(|known| known.name).collect();
+                let suited = CATALOGUE.iter().filter(|known| {
+                    known.suits(module) && (groups.is_empty() || known.is_factor())
+                });
+                let mut known: Vec<&str> = groups.iter().map(|group| group.name).collect();
+                known.extend(
+                    suited
+                        .map(|known| known.name)
+                        .filter(|name| groups.iter().all(|one| one.name != *name)),
+                );
+                let kind = if groups.is_empty() { "covariate" } else { "group" };
                 known.extend(
                     extras().map(|one| one.0.as_str()).collect::<std::collections::BTreeSet<_>>(),
                 );
-                bail!(fault!("unknown covariate `{name}`"; "{}", help_for_unknown(name, &known)))
+                bail!(fault!("unknown {kind} `{name}`"; "{}", help_for_unknown(name, &known)))
             }
             _ => {}
         }
@@ -54,6 +78,19 @@ impl Reader {
 
     pub fn read<'a>(&self, situation: &Situation<'a>) -> Option<Value<'a>> {
         self.built_in.map_or_else(|| situation.extra(&self.name), |known| known.value(situation))
+    }
+
+    pub fn ensure_suits(&self, module: Module, changes: Changes) -> Result<()> {
+        self.built_in.map_or(Ok(()), |known| known.ensure_suits(module, changes))
+    }
+
+    /// In a situation that is not among the rows.
+    pub fn lacks_value(&self) -> Fault {
+        let name = &self.name;
+        fault!(
+            "`{name}` has no value in a match that is not played";
+            "give it one, as with --set {name}=0, or fit without it"
+        )
     }
 
     pub fn is_built_in(&self) -> bool {
@@ -88,12 +125,21 @@ pub(super) struct Coding {
     pub reader: Reader,
     steps: Vec<Step>,
     pub basis: Basis,
+    /// Where nearly all of a number's fitted values lie, before any transform.
+    pub range: [f64; 2],
 }
 
 /// A variable's value in each of some rows: a transformed number, or a level's index.
 pub(super) enum Coded {
     Numbers(Vec<f64>),
-    Levels(std::sync::Arc<[u16]>),
+    Levels(std::sync::Arc<[u32]>),
+}
+
+impl Coded {
+    /// None for a factor.
+    pub fn numbers(&self) -> &[f64] {
+        if let Self::Numbers(numbers) = self { numbers } else { &[] }
+    }
 }
 
 impl Coding {
@@ -106,8 +152,16 @@ impl Coding {
     ) -> Result<Self> {
         let listed = reader.built_in.and_then(|known| known.levels(teams));
         let is_text = reader.is_text || listed.is_some();
-        let mut coding =
-            Self { variable: variable.clone(), reader, steps: Vec::new(), basis: Basis::Powers(1) };
+        let mut coding = Self {
+            variable: variable.clone(),
+            reader,
+            steps: Vec::new(),
+            basis: Basis::Powers(1),
+            range: [0.0; 2],
+        };
+        if !is_text {
+            coding.range = coding.range_in(rows)?;
+        }
         let mut is_factor = is_text;
         for &transform in &variable.transforms {
             ensure!(
@@ -139,6 +193,24 @@ impl Coding {
             coding.basis = Basis::Levels(listed.map_or_else(|| coding.levels_in(rows), Ok)?);
         }
         Ok(coding)
+    }
+
+    /// The 0.5% and 99.5% quantiles of some evenly spaced rows.
+    fn range_in(&self, rows: &[Situation]) -> Result<[f64; 2]> {
+        const ENOUGH_ROWS: usize = 5000;
+        // This step does not keep to one candidate of ten.
+        let step = (rows.len() / ENOUGH_ROWS / 10) * 10 + 1;
+        let some: Vec<Situation> = rows.iter().step_by(step).copied().collect();
+        let mut values = self.numbers(&some, &Frozen::new())?;
+        values.sort_unstable_by(f64::total_cmp);
+        Ok([0.005, 0.995].map(|p| crate::posterior::quantile(&values, p)))
+    }
+
+    pub fn transform(&self, number: f64) -> f64 {
+        self.steps.iter().fold(number, |value, step| match step {
+            Step::Log(offset) => (value + offset).ln(),
+            Step::Scale { mean, sd } => (value - mean) / sd,
+        })
     }
 
     /// Numbers in their order, and then texts in theirs.
@@ -176,17 +248,9 @@ impl Coding {
     fn value<'a>(&self, row: &Situation<'a>, frozen: &Frozen<'a>) -> Result<Value<'a>> {
         let name = &self.reader.name;
         let given = frozen.get(name.as_str()).copied().or_else(|| self.reader.read(row));
-        let given = given.with_context(|| {
-            fault!(
-                "`{name}` has no value in a match that is not played";
-                "give it one, as with --set {name}=0, or fit without it"
-            )
-        })?;
+        let given = given.with_context(|| self.reader.lacks_value())?;
         let Value::Number(number) = given else { return Ok(given) };
-        let value = self.steps.iter().fold(number, |value, step| match step {
-            Step::Log(offset) => (value + offset).ln(),
-            Step::Scale { mean, sd } => (value - mean) / sd,
-        });
+        let value = self.transform(number);
         ensure!(
             value.is_finite(),
             fault!(
@@ -225,13 +289,13 @@ impl Coding {
                     "{}", help_for_unknown(&name, &levels)
                 ))
             })?;
-            Ok(index as u16)
+            Ok(index as u32)
         };
         Ok(Coded::Levels(rows.iter().map(index).collect::<Result<_>>()?))
     }
 }
 
-fn level_name(value: Value<'_>) -> std::borrow::Cow<'_, str> {
+pub(super) fn level_name(value: Value<'_>) -> std::borrow::Cow<'_, str> {
     match value {
         Value::Number(number) => number.to_string().into(),
         Value::Level(name) => name.into(),

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
+use chrono::NaiveDate;
 
 use super::{Module, Situation, Value};
 use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M, Point, Position};
 use crate::fault;
-use crate::rows::{Changes, TeamRows};
+use crate::rows::{Changes, MatchFacts, Pass, TeamRows};
 
 #[derive(Debug)]
 pub struct Covariate {
@@ -15,6 +16,8 @@ pub struct Covariate {
     pub unit: &'static str,
     pub meaning: &'static str,
     pub scope: Scope,
+    /// A column of the user's with its name takes its place.
+    pub gives_way: bool,
     source: Source,
 }
 
@@ -47,7 +50,7 @@ const fn number(
     meaning: &'static str,
     value: fn(&Situation) -> Option<f64>,
 ) -> Covariate {
-    Covariate { name, unit, meaning, scope, source: Source::Number(value) }
+    Covariate { name, unit, meaning, scope, gives_way: false, source: Source::Number(value) }
 }
 
 const fn factor(
@@ -57,7 +60,19 @@ const fn factor(
     level: for<'a> fn(&Situation<'a>) -> Option<&'a str>,
     levels: fn(&[TeamRows]) -> Vec<String>,
 ) -> Covariate {
-    Covariate { name, unit: "factor", meaning, scope, source: Source::Factor(level, levels) }
+    Covariate {
+        name,
+        unit: "factor",
+        meaning,
+        scope,
+        gives_way: false,
+        source: Source::Factor(level, levels),
+    }
+}
+
+/// For a name that users' own tables often have.
+const fn giving_way(covariate: Covariate) -> Covariate {
+    Covariate { gives_way: true, ..covariate }
 }
 
 /// The covariates that follow from the score. They are 0 where it is in doubt.
@@ -70,13 +85,21 @@ const RIVAL: Scope = Scope::Candidate(&[Module::Turnover]);
 const EITHER: Scope = Scope::Candidate(&[Module::Receiver, Module::Turnover]);
 
 #[rustfmt::skip]
-pub static CATALOGUE: [Covariate; 28] = [
+pub static CATALOGUE: [Covariate; 36] = [
     factor("position", Scope::Player, "The holder's position, or in a choice the candidate's",
         |at| Some(at.position(at.slot)), positions),
     factor("passer_position", Scope::Passer, "The passer's position",
         |at| Some(at.position(at.holder().slot)), positions),
     factor("team", Scope::Moment, "The team",
         |at| Some(&at.rows.team), |teams| teams.iter().map(|rows| rows.team.clone()).collect()),
+    giving_way(factor("opponent", Scope::Moment, "The team's opponent",
+        |at| Some(&at.game().opponent), |teams| of_matches(teams, |game| Some(&game.opponent)))),
+    giving_way(factor("competition", Scope::Moment, "The competition, where the data names it",
+        |at| at.game().competition.as_deref(), |teams| of_matches(teams, |game| game.competition.as_ref()))),
+    giving_way(factor("season", Scope::Moment, "The season, where the data names it",
+        |at| at.game().season.as_deref(), |teams| of_matches(teams, |game| game.season.as_ref()))),
+    giving_way(number("date", Scope::Moment, "days", "The day of the match, from the start of 2000. Smooth or standardise it",
+        |at| day_number(at.game().date.as_ref()?))),
     number("winning", Scope::Moment, FLAG, "The team leads",
         |at| Some((at.holder().goal_difference > 0).into())),
     number("losing", Scope::Moment, FLAG, "The team trails",
@@ -97,11 +120,19 @@ pub static CATALOGUE: [Covariate; 28] = [
         |at| at.holder().moment.place.map(zone), |_| ZONES.as_flattened().iter().map(|&name| name.to_owned()).collect()),
     number("x", Scope::Moment, "metres", "How far up the pitch it starts",
         |at| Some(at.holder().moment.place?.x)),
+    giving_way(number("y", Scope::Moment, "metres", "How far from the team's left touchline it starts",
+        |at| Some(at.holder().moment.place?.y))),
     number("width", Scope::Moment, "metres", "How far from the middle of the pitch's width it starts",
         |at| Some((at.holder().moment.place?.y - PITCH_WIDTH_M / 2.0).abs())),
     // No provider's grid is much finer than 10 cm, and passes of equal length share their arithmetic.
     number("length", Scope::Pass, "metres", "The pass's length, to the nearest 10 cm",
         |at| at.pass().map(|pass| (10.0 * pass.start.distance(pass.end)).round() / 10.0)),
+    giving_way(number("end_x", Scope::Pass, "metres", "How far up the pitch it ends",
+        |at| at.pass().map(|pass| pass.end.x))),
+    giving_way(number("end_y", Scope::Pass, "metres", "How far from the team's left touchline it ends",
+        |at| at.pass().map(|pass| pass.end.y))),
+    giving_way(number("angle", Scope::Pass, "degrees", "Its direction, from 0 for straight ahead to 180 for straight back",
+        |at| at.pass().map(|Pass { start, end, .. }| (end.y - start.y).abs().atan2(end.x - start.x).to_degrees()))),
     number("forward", Scope::Pass, FLAG, "It ends nearer the opponents' goal line than it starts",
         |at| at.pass().map(|pass| (pass.end.x > pass.start.x).into())),
     number("start_half", Scope::Pass, FLAG, "It starts in the opponents' half",
@@ -141,11 +172,40 @@ fn zone(place: Point) -> &'static str {
     ZONES[third(place.x, PITCH_LENGTH_M)][third(place.y, PITCH_WIDTH_M)]
 }
 
+/// The distinct values of a fact of the teams' matches, in order.
+fn of_matches(teams: &[TeamRows], fact: fn(&MatchFacts) -> Option<&String>) -> Vec<String> {
+    let values: BTreeSet<&String> =
+        teams.iter().flat_map(|rows| &rows.matches).filter_map(fact).collect();
+    values.into_iter().cloned().collect()
+}
+
+/// Of a `YYYY-MM-DD` date, the days since the start of 2000.
+fn day_number(date: &str) -> Option<f64> {
+    let start = NaiveDate::from_ymd_opt(2000, 1, 1)?;
+    Some((date.parse::<NaiveDate>().ok()? - start).num_days() as f64)
+}
+
 /// The teams' positions, from goalkeeper to striker.
 pub(super) fn positions(teams: &[TeamRows]) -> Vec<String> {
     let names = teams.iter().flat_map(|rows| &rows.positions);
     let sorted: BTreeSet<_> = names.map(|name| (Position::named(name).ok(), name)).collect();
     sorted.into_iter().map(|(_, name)| name.clone()).collect()
+}
+
+impl Scope {
+    pub fn suits(self, module: Module) -> bool {
+        match self {
+            Self::Player | Self::Moment => true,
+            Self::Passer => module == Module::Receiver,
+            Self::Pass => module == Module::Success,
+            Self::Candidate(modules) => modules.contains(&module),
+        }
+    }
+
+    /// Whether it tells the candidates of a choice apart.
+    pub fn varies_by_candidate(self) -> bool {
+        matches!(self, Self::Player | Self::Candidate(_))
+    }
 }
 
 impl Covariate {
@@ -154,17 +214,15 @@ impl Covariate {
     }
 
     pub fn suits(&self, module: Module) -> bool {
-        match self.scope {
-            Scope::Player | Scope::Moment => true,
-            Scope::Passer => module == Module::Receiver,
-            Scope::Pass => module == Module::Success,
-            Scope::Candidate(modules) => modules.contains(&module),
-        }
+        self.scope.suits(module)
     }
 
-    /// Whether it tells the candidates of a choice apart.
     pub fn varies_by_candidate(&self) -> bool {
-        matches!(self.scope, Scope::Player | Scope::Candidate(_))
+        self.scope.varies_by_candidate()
+    }
+
+    pub fn is_factor(&self) -> bool {
+        matches!(self.source, Source::Factor(..))
     }
 
     pub(super) fn ensure_suits(&self, module: Module, changes: Changes) -> Result<()> {

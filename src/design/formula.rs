@@ -1,157 +1,156 @@
-//! From a module's terms to its columns, with factors coded as in R.
+//! A module's terms, with what they learnt from the fitted rows. It makes the predictor of any rows.
 
-use anyhow::{Result, ensure};
+use std::sync::Arc;
 
-use super::coding::{Basis, Coded, Coding, Frozen, Reader};
-use super::{Column, Module, Situation, Term, Values};
-use crate::fault;
-use crate::rows::TeamRows;
+use anyhow::Result;
+
+use super::coding::{Basis, Coded, Coding, Frozen};
+use super::groups::{Grouping, Level};
+use super::term::SmoothTerm;
+use super::{Product, Situation};
+use crate::infer::model::{Column, Predictor, Prior, Smooth, Spline, Values, Varying};
 
 pub const INTERCEPT: &str = "intercept";
-const MAX_COLUMNS: usize = 500;
-/// Of numbers in a module's matrix, indicators aside: 3.2 GB.
-const MAX_CELLS: usize = 400_000_000;
 
-/// Makes the same columns for any rows.
-#[derive(Clone, Debug)]
+/// For each variable of a product, its coding, and its level or power. None makes an intercept.
+pub(super) type Factors = Vec<(usize, u32)>;
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Formula {
-    codings: Vec<Coding>,
-    pub products: Vec<Product>,
+    pub codings: Vec<Coding>,
+    pub columns: Vec<FixedColumn>,
+    pub groups: Vec<VaryingGroup>,
+    pub smooths: Vec<FittedSmooth>,
 }
 
-/// One column.
 #[derive(Clone, Debug)]
-pub(super) struct Product {
-    /// The term that it is part of. `None` for the intercept.
-    pub term: Option<Term>,
-    /// Each factor's coding, and its level or power.
-    factors: Vec<(usize, u16)>,
+pub(super) struct FixedColumn {
+    pub name: String,
+    pub source: Source,
+    pub prior: Prior,
+}
+
+/// What a column's values are.
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    /// `term` is `None` for the intercept.
+    Product { term: Option<Product>, factors: Factors },
+    /// The unpenalised slope of a smooth along one of its arguments.
+    Line { smooth: usize, axis: usize },
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct VaryingGroup {
+    pub block: usize,
+    pub grouping: Grouping,
+    pub terms: Vec<VaryingColumn>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct VaryingColumn {
+    /// Its index in the block.
+    pub term: usize,
+    /// `None` for an intercept.
+    pub source: Option<Source>,
+    /// What is taken off the values.
+    pub centre: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct FittedSmooth {
+    pub term: SmoothTerm,
+    pub block: usize,
+    /// The coding of each argument.
+    pub arguments: Vec<usize>,
+    pub spline: Spline,
+    pub by: Option<Grouping>,
+}
+
+impl Source {
+    pub fn term(&self) -> Option<&Product> {
+        if let Self::Product { term, .. } = self { term.as_ref() } else { None }
+    }
+
+    pub fn factors(&self) -> &[(usize, u32)] {
+        if let Self::Product { factors, .. } = self { factors } else { &[] }
+    }
+}
+
+impl FittedSmooth {
+    pub fn arguments_in(&self, coded: &[Coded]) -> Vec<Vec<f64>> {
+        self.arguments.iter().map(|&coding| coded[coding].numbers().to_vec()).collect()
+    }
+
+    /// `level` is each row's, if it has a curve for each.
+    pub fn at(&self, arguments: &[Vec<f64>], level: Option<Arc<[u32]>>) -> Smooth {
+        let binned = self.spline.bin(arguments);
+        let basis = if self.by.is_some() {
+            self.spline.departures(&binned)
+        } else {
+            self.spline.bends(&binned)
+        };
+        Smooth { block: self.block, basis: Arc::new(basis), bin: binned.bin, levels: 1, level }
+    }
 }
 
 impl Formula {
-    /// `readers` has one for each name in `terms`. If `spanning` is among the terms, it keeps all
-    /// its levels and stands in for the intercept.
-    pub fn learn(
-        module: Module,
-        terms: &[Term],
-        spanning: Option<&Term>,
-        readers: &[Reader],
-        teams: &[TeamRows],
-        rows: &[Situation],
-    ) -> Result<(Self, Vec<Column>)> {
-        let mut codings: Vec<Coding> = Vec::new();
-        for (variable, reader) in terms.iter().flat_map(|term| &term.0).zip(readers) {
-            if codings.iter().all(|coding| coding.variable != *variable) {
-                codings.push(Coding::learn(variable, reader.clone(), teams, rows)?);
-            }
-        }
-        let mut formula = Self { codings, products: Vec::new() };
-        let coded = formula.code(rows, &Frozen::new())?;
-        let spanning = spanning.filter(|&term| terms.contains(term));
-        if !module.is_choice() && spanning.is_none() {
-            formula.products.push(Product { term: None, factors: Vec::new() });
-        }
-        for term in terms {
-            let members: Vec<usize> = (term.0.iter())
-                .filter_map(|one| formula.codings.iter().position(|coding| coding.variable == *one))
-                .collect();
-            let mut products: Vec<Vec<(usize, u16)>> = vec![Vec::new()];
-            for &member in &members {
-                // A factor drops its first level if the model already has the term without it.
-                let rest = || {
-                    members
-                        .iter()
-                        .filter(|&&other| other != member)
-                        .map(|&other| &formula.codings[other])
-                };
-                let without = Term(rest().map(|coding| coding.variable.clone()).collect());
-                let cancels =
-                    module.is_choice() && !rest().any(|one| one.reader.varies_by_candidate());
-                let is_implied = cancels
-                    || (without.0.is_empty() && spanning != Some(term))
-                    || terms.iter().any(|other| other.is_same_as(&without));
-                let picks: Vec<u16> = match (&formula.codings[member].basis, &coded[member]) {
-                    (Basis::Levels(levels), Coded::Levels(codes)) => {
-                        let reference = codes.iter().min().filter(|_| is_implied);
-                        (0..levels.len() as u16).filter(|level| Some(level) != reference).collect()
-                    }
-                    (Basis::Powers(degree), _) => (1..=u16::from(*degree)).collect(),
-                    _ => unreachable!("a factor is coded by its levels"),
-                };
-                ensure!(
-                    formula.products.len() + products.len() * picks.len() <= MAX_COLUMNS,
-                    fault!(
-                        "with `{term}` there are more than {MAX_COLUMNS} columns";
-                        "use fewer factors, or fewer levels"
-                    )
-                );
-                products = (products.iter())
-                    .flat_map(|so_far| {
-                        picks.iter().map(move |&pick| [so_far, &[(member, pick)][..]].concat())
-                    })
-                    .collect();
-            }
-            let products =
-                products.into_iter().map(|factors| Product { term: Some(term.clone()), factors });
-            formula.products.extend(products);
-        }
-        let dense = formula.products.iter().filter(|one| indicator(one, &coded).is_none()).count();
-        ensure!(
-            dense * rows.len() <= MAX_CELLS,
-            fault!(
-                "{dense} columns of {} rows are more than the limit of {MAX_CELLS} values", rows.len();
-                "use fewer products with factors"
-            )
-        );
-        let columns = formula.columns_of(&coded, rows.len());
-        Ok((formula, columns))
-    }
-
-    pub fn columns(&self, rows: &[Situation], frozen: &Frozen) -> Result<Vec<Values>> {
-        let coded = self.code(rows, frozen)?;
-        Ok(self.products.iter().map(|product| values(product, &coded, rows.len())).collect())
-    }
-
-    /// The names of the covariates that it reads.
-    pub fn covariates(&self) -> impl Iterator<Item = &str> {
-        self.codings.iter().map(|coding| coding.reader.name.as_str())
-    }
-
-    fn code(&self, rows: &[Situation], frozen: &Frozen) -> Result<Vec<Coded>> {
+    pub fn code(&self, rows: &[Situation], frozen: &Frozen) -> Result<Vec<Coded>> {
         self.codings.iter().map(|coding| coding.code(rows, frozen)).collect()
     }
 
-    fn columns_of(&self, coded: &[Coded], rows: usize) -> Vec<Column> {
-        let name = |&(coding, pick): &(usize, u16)| {
-            let Coding { variable, basis, .. } = &self.codings[coding];
-            match basis {
-                Basis::Powers(1) => variable.to_string(),
-                Basis::Powers(_) => format!("{variable}[{pick}]"),
-                Basis::Levels(levels) => format!("{variable}[{}]", levels[usize::from(pick)]),
+    /// `number` gives a level's index in a block. The counts of levels are left for the caller to set.
+    pub fn predictor<'a>(
+        &self,
+        rows: &[Situation<'a>],
+        coded: &[Coded],
+        frozen: &Frozen<'a>,
+        number: &mut dyn FnMut(usize, Level) -> u32,
+    ) -> Result<Predictor> {
+        let mut levels_of = |grouping: &Grouping, block: usize| -> Result<Arc<[u32]>> {
+            let (codes, levels) = grouping.code(rows, frozen)?;
+            let indices: Vec<u32> = levels.into_iter().map(|level| number(block, level)).collect();
+            Ok(codes.into_iter().map(|code| indices[code as usize]).collect())
+        };
+        let column = |own: &FixedColumn| Column {
+            name: own.name.clone(),
+            values: self.values(&own.source, coded, rows.len()),
+            prior: own.prior,
+        };
+        let columns = self.columns.iter().map(column).collect();
+        let mut predictor = Predictor { rows: rows.len(), columns, ..Predictor::default() };
+        for VaryingGroup { block, grouping, terms } in &self.groups {
+            let level = levels_of(grouping, *block)?;
+            predictor.varying.extend(terms.iter().map(|VaryingColumn { term, source, centre }| {
+                let values =
+                    source.as_ref().map(|source| match self.values(source, coded, rows.len()) {
+                        values if *centre == 0.0 => values,
+                        values => values.iter().map(|value| value - centre).collect(),
+                    });
+                Varying { block: *block, term: *term, levels: 0, level: level.clone(), values }
+            }));
+        }
+        for smooth in &self.smooths {
+            let level = smooth.by.as_ref().map(|by| levels_of(by, smooth.block)).transpose()?;
+            predictor.smooths.push(smooth.at(&smooth.arguments_in(coded), level));
+        }
+        Ok(predictor)
+    }
+
+    pub fn values(&self, source: &Source, coded: &[Coded], rows: usize) -> Values {
+        let factors = match source {
+            Source::Product { factors, .. } => factors,
+            Source::Line { smooth, axis } => {
+                let smooth = &self.smooths[*smooth];
+                return smooth.spline.bin(&smooth.arguments_in(coded)).argument(*axis).collect();
             }
         };
-        let column = |product: &Product| Column {
-            term: match &product.factors[..] {
-                [] => INTERCEPT.to_owned(),
-                factors => factors.iter().map(name).collect::<Vec<_>>().join(":"),
-            },
-            values: values(product, coded, rows),
-            prior: None,
-        };
-        self.products.iter().map(column).collect()
-    }
-}
-
-fn indicator(product: &Product, coded: &[Coded]) -> Option<Values> {
-    let [(coding, level)] = product.factors[..] else { return None };
-    let Coded::Levels(codes) = &coded[coding] else { return None };
-    Some(Values::Indicator { codes: codes.clone(), level })
-}
-
-fn values(product: &Product, coded: &[Coded], rows: usize) -> Values {
-    indicator(product, coded).unwrap_or_else(|| {
+        if let [(coding, level)] = factors[..]
+            && let Coded::Levels(codes) = &coded[coding]
+        {
+            return Values::Indicator { codes: codes.clone(), level };
+        }
         let mut values = vec![1.0; rows];
-        for &(coding, pick) in &product.factors {
+        for &(coding, pick) in factors {
             match &coded[coding] {
                 Coded::Numbers(numbers) => (0..pick).for_each(|_| {
                     values.iter_mut().zip(numbers).for_each(|(value, x)| *value = *value * x + 0.0);
@@ -162,6 +161,46 @@ fn values(product: &Product, coded: &[Coded], rows: usize) -> Values {
                 }
             }
         }
-        Values::Numbers(values)
-    })
+        Values::Numbers(values.into())
+    }
+
+    /// Such as `zone[attack-left]:air`.
+    pub fn name(&self, factors: &[(usize, u32)]) -> String {
+        let name = |&(coding, pick): &(usize, u32)| {
+            let Coding { variable, basis, .. } = &self.codings[coding];
+            match basis {
+                Basis::Powers(1) => variable.to_string(),
+                Basis::Powers(_) => format!("{variable}[{pick}]"),
+                Basis::Levels(levels) => format!("{variable}[{}]", levels[pick as usize]),
+            }
+        };
+        factors
+            .iter()
+            .map(name)
+            .reduce(|all, next| all + ":" + &next)
+            .unwrap_or(INTERCEPT.to_owned())
+    }
+
+    pub fn is_power(&self, coding: usize) -> bool {
+        matches!(self.codings[coding].basis, Basis::Powers(2..))
+    }
+
+    /// Whether the column is one of several that only mean something together, as a curve.
+    pub fn is_basis(&self, column: usize) -> bool {
+        let source = &self.columns[column].source;
+        matches!(source, Source::Line { .. })
+            || source.factors().iter().any(|&(coding, _)| self.is_power(coding))
+    }
+
+    /// The names of the covariates that it reads.
+    pub fn covariates(&self) -> impl Iterator<Item = &str> {
+        let of_smooths = self.smooths.iter().flat_map(|smooth| &smooth.by);
+        let groupings = self.groups.iter().map(|group| &group.grouping).chain(of_smooths);
+        let readers = self
+            .codings
+            .iter()
+            .map(|coding| &coding.reader)
+            .chain(groupings.flat_map(Grouping::readers));
+        readers.map(|reader| reader.name.as_str())
+    }
 }

@@ -4,25 +4,27 @@ use anyhow::{Result, bail};
 
 use super::coding::Reader;
 use super::covariates::{GAME_STATE, SCORE_UNKNOWN};
-use super::{Missing, Module, Situation, Term};
+use super::{Missing, Module, Product, Situation, Term};
 use crate::fault;
 
 /// A match whose score is in doubt counts as level throughout. So that it says nothing about the
 /// game state, and still informs the rest, each term with the game state gets a twin that has
 /// `score_unknown` in its place. None is needed if no score, or every score, is in doubt.
-pub(super) fn terms_for_unknown_scores(terms: &[Term], by_team: &[Vec<Situation>]) -> Vec<Term> {
+pub(super) fn terms_for_unknown_scores(terms: &[Term], by_team: &[Vec<Situation>]) -> Vec<Product> {
     let is_unknown = |one: &Situation| {
         one.rows.matches.get(one.holder().match_index).is_some_and(|game| game.score_unknown)
     };
     let observations = || by_team.iter().flatten();
-    let mut twins: Vec<Term> = Vec::new();
+    let mut twins: Vec<Product> = Vec::new();
     if !observations().any(is_unknown) || observations().all(is_unknown) {
         return twins;
     }
     for term in terms.iter().filter(|term| term.names().any(|name| GAME_STATE.contains(&name))) {
-        let mut twin = Term::plain(SCORE_UNKNOWN);
-        twin.0.extend(term.0.iter().filter(|one| !GAME_STATE.contains(&&*one.name)).cloned());
-        if !terms.iter().chain(&twins).any(|other| other.is_same_as(&twin)) {
+        let mut twin = Product::plain(SCORE_UNKNOWN);
+        let variables = term.fixed().into_iter().flat_map(|product| &product.0);
+        twin.0.extend(variables.filter(|one| !GAME_STATE.contains(&&*one.name)).cloned());
+        if !terms.iter().filter_map(Term::fixed).chain(&twins).any(|other| other.is_same_as(&twin))
+        {
             twins.push(twin);
         }
     }

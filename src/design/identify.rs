@@ -17,13 +17,13 @@ impl ModuleDesign {
         let names = |columns: Vec<usize>| {
             columns
                 .iter()
-                .map(|&j| format!("`{}`", self.columns[j].term))
+                .map(|&j| format!("`{}`", self.columns()[j].name))
                 .collect::<Vec<_>>()
                 .join(", ")
         };
         let (seen, unseen): (Vec<usize>, Vec<usize>) =
-            (0..self.columns.len()).partition(|&j| products[(j, j)] > 0.0);
-        let is_ever_set = |&j: &usize| self.columns[j].values.iter().any(|&value| value != 0.0);
+            (0..self.columns().len()).partition(|&j| products[(j, j)] > 0.0);
+        let is_ever_set = |&j: &usize| self.columns()[j].values.iter().any(|&value| value != 0.0);
         let cancelled: Vec<usize> = unseen.into_iter().filter(is_ever_set).collect();
         if !cancelled.is_empty() {
             bail!(fault!(
@@ -32,13 +32,13 @@ impl ModuleDesign {
             ));
         }
         let is_by_design = |&j: &usize| {
-            let term = self.formula.products.get(j).and_then(|product| product.term.as_ref());
+            let term = self.term_of(j);
             term.is_none_or(|term| !term.names().any(|name| ACCIDENTS.contains(&name)))
         };
         let collinear =
             dependent(&products, &seen.into_iter().filter(is_by_design).collect::<Vec<_>>());
         // With too few observations no choice of columns would do, and those are marked as well.
-        if !collinear.is_empty() && self.response.observations() > self.columns.len() {
+        if !collinear.is_empty() && self.response().observations() > self.columns().len() {
             bail!(fault!(
                 "{} are collinear: one of them follows from the others, so the data cannot tell them apart", names(collinear);
                 "remove one"
@@ -49,7 +49,7 @@ impl ModuleDesign {
 
     /// For each column, whether its coefficient can be told from the data.
     pub fn informed_terms(&self) -> Vec<bool> {
-        let all: Vec<usize> = (0..self.columns.len()).collect();
+        let all: Vec<usize> = (0..self.columns().len()).collect();
         let dependent = dependent(&self.cross_products(), &all);
         all.iter().map(|j| !dependent.contains(j)).collect()
     }
@@ -57,27 +57,20 @@ impl ModuleDesign {
     /// X′X for what the likelihood sees of the columns: in a choice, only differences between candidates.
     fn cross_products(&self) -> Mat<f64> {
         const BLOCK: usize = 256;
-        let (n, observations) = (self.columns.len(), self.response.observations());
-        let is_choice = matches!(self.response, Response::Choice { .. });
+        let (n, observations) = (self.columns().len(), self.response().observations());
+        let is_choice = matches!(self.response(), Response::Choice { .. });
         let mut products = Mat::zeros(n, n);
         for start in (0..observations).step_by(BLOCK) {
-            let sets = (start..observations.min(start + BLOCK)).map(|i| self.response.rows_of(i));
+            let sets = (start..observations.min(start + BLOCK)).map(|i| self.response().rows_of(i));
             let rows: Vec<_> =
                 sets.flat_map(|set| set.clone().map(move |row| (row, set.start))).collect();
             let block = Mat::from_fn(rows.len(), n, |i, j| {
-                let (values, (row, first)) = (&self.columns[j].values, rows[i]);
+                let (values, (row, first)) = (&self.columns()[j].values, rows[i]);
                 if is_choice { values[row] - values[first] } else { values[row] }
             });
             matmul(&mut products, Accum::Add, block.transpose(), &block, 1.0, Par::Seq);
         }
         products
-    }
-
-    /// For each of `units` units, whether any row carries its effect.
-    pub(super) fn informed_effects(&self, units: usize) -> Vec<bool> {
-        let mut informed = vec![false; units];
-        self.unit.iter().flatten().for_each(|&unit| informed[unit as usize] = true);
-        informed
     }
 }
 

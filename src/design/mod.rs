@@ -1,85 +1,64 @@
-//! The model's inputs as numbers. One [`Design`] feeds both Stan's data and the native kernels.
+//! From rows and terms to a model. One [`Design`] feeds both Stan and the native engine.
 
+mod blocks;
 mod build;
 mod coding;
-mod column;
 mod covariates;
-mod evaluate;
+mod curves;
 mod formula;
 mod gaps;
+mod groups;
 mod identify;
-mod layout;
+mod learn;
+mod module;
 mod priors;
+mod product;
+mod quantities;
+mod response;
+mod row;
 mod settings;
-mod simulate;
 mod situation;
-mod subset;
 mod term;
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
+use rand::Rng;
+
+pub use blocks::{BlockDesign, BlockKind};
 pub use coding::Frozen;
-pub use column::{Column, Values};
 pub use covariates::{CATALOGUE, Covariate, SCORE_UNKNOWN, Scope};
-pub use evaluate::Row;
-pub use layout::{Parameters, Quantity};
+pub use curves::Curve;
+pub use formula::INTERCEPT;
+pub use groups::{GROUPS, Group, Level, Levels};
+pub use module::{Definition, Module};
 pub use priors::{Normal, Priors, Scale};
-pub use settings::{Effects, Family, Missing, ModelConfig, ModuleConfig, Pooling};
+pub use product::{Product, Transform, Variable};
+pub use quantities::{Quantity, Role, SHARED};
+pub use row::Row;
+pub use settings::{Effects, Family, Missing, ModelConfig, ModuleConfig, Pooling, Preset};
 pub use situation::{Action, Situation, Value};
-pub use term::Term;
+pub use term::{GroupName, SmoothTerm, Term, VaryingTerm};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Module {
-    /// How long a player keeps the ball.
-    #[serde(alias = "M1")]
-    Holding,
-    /// Whether a pass is completed.
-    #[serde(alias = "M2")]
-    Success,
-    /// Which team-mate gets a completed pass.
-    #[serde(alias = "M3")]
-    Receiver,
-    /// Which of the team's players wins the ball when an opponent fails.
-    Turnover,
-}
-
-impl Module {
-    pub const ALL: [Self; 4] = [Self::Holding, Self::Success, Self::Receiver, Self::Turnover];
-
-    pub fn is_choice(self) -> bool {
-        matches!(self, Self::Receiver | Self::Turnover)
-    }
-
-    /// The scale of the module's coefficients.
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Self::Holding => "log rate of passing, per second",
-            Self::Success => "log-odds of completing a pass",
-            Self::Receiver => "log-odds of being the receiver, against another candidate",
-            Self::Turnover => "log-odds of winning the ball, against another candidate",
-        }
-    }
-}
-
-impl std::fmt::Display for Module {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
+pub use crate::infer::model::{Column, Parameters, Response, Values};
+use crate::infer::model::{Model, Submodel};
 
 #[derive(Clone, Debug)]
 pub struct Design {
     pub modules: Vec<ModuleDesign>,
+    pub blocks: Vec<BlockDesign>,
     pub teams: Vec<String>,
     /// The teams' positions, from goalkeeper to striker.
     pub positions: Vec<String>,
+    /// Everyone who has a row.
+    pub players: Levels,
     /// Team by team, in the order of play.
     pub outings: Vec<Outing>,
-    /// What effects belong to, team by team. Empty if no module has effects.
+    /// What `model.effects` belong to, team by team. Empty if no module has them.
     pub units: Vec<Unit>,
     pub effects: Effects,
     pub pooling: Pooling,
+    /// False if they are switched off, or if no team has two matches.
+    pub has_match_effects: bool,
     pub priors: Priors,
 }
 
@@ -89,6 +68,8 @@ pub struct Outing {
     /// Index into [`Design::teams`].
     pub team: usize,
     pub match_id: String,
+    pub name: String,
+    pub opponent: String,
 }
 
 /// A position or a player.
@@ -115,83 +96,101 @@ pub struct Origin {
 #[derive(Clone, Debug)]
 pub struct ModuleDesign {
     pub module: Module,
-    pub columns: Vec<Column>,
-    /// The unit whose effect each row gets, if the module has effects.
-    pub unit: Option<Vec<u32>>,
-    pub response: Response,
-    /// The law of a [`Response::Duration`].
-    pub family: Family,
+    pub submodel: Submodel,
     /// For each observation.
     pub origins: Vec<Origin>,
     /// For each row, the position of its holder or candidate: an index into [`Design::positions`].
     pub positions: Vec<u8>,
+    /// For each row, that player: an index into [`Design::players`].
+    pub players: Vec<u32>,
     /// Observations that were left out because they lack a covariate's value.
     pub dropped: usize,
-    formula: formula::Formula,
+    formula: Arc<formula::Formula>,
 }
 
 impl ModuleDesign {
-    /// The names of the covariates behind its columns.
+    pub fn response(&self) -> &Response {
+        &self.submodel.response
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.submodel.predictor.columns
+    }
+
+    /// The names of the covariates that it reads.
     pub fn covariates(&self) -> impl Iterator<Item = &str> {
         self.formula.covariates()
     }
-}
 
-#[derive(Clone, Debug)]
-pub enum Response {
-    /// Times, right-censored where `ended` is false.
-    Duration { seconds: Vec<f64>, ended: Vec<bool> },
-    /// Bernoulli logit.
-    Binary { completed: Vec<bool> },
-    /// Conditional logit: choice `i` is among rows `first[i]..first[i + 1]`, and falls on row `chosen[i]`.
-    Choice { first: Vec<usize>, chosen: Vec<usize> },
-}
-
-impl Response {
-    pub fn observations(&self) -> usize {
-        match self {
-            Self::Duration { seconds, .. } => seconds.len(),
-            Self::Binary { completed } => completed.len(),
-            Self::Choice { chosen, .. } => chosen.len(),
-        }
+    /// The entry of `covariates` that a column comes from. `None` for the intercept, and for a smooth's.
+    pub fn term_of(&self, column: usize) -> Option<&Product> {
+        self.formula.columns.get(column)?.source.term()
     }
 
-    /// The rows of one observation.
-    pub fn rows_of(&self, observation: usize) -> std::ops::Range<usize> {
-        match self {
-            Self::Choice { first, .. } => first[observation]..first[observation + 1],
-            _ => observation..observation + 1,
-        }
-    }
-
-    pub fn rows(&self) -> usize {
-        match self {
-            Self::Choice { first, chosen } => first[chosen.len()],
-            _ => self.observations(),
+    /// The same terms, on the observations that `keep` accepts.
+    pub fn subset(&self, keep: impl Fn(&Origin) -> bool) -> Self {
+        let kept: Vec<usize> =
+            (0..self.origins.len()).filter(|&i| keep(&self.origins[i])).collect();
+        let rows = || kept.iter().flat_map(|&i| self.response().rows_of(i));
+        Self {
+            submodel: self.submodel.subset(&kept),
+            origins: kept.iter().map(|&i| self.origins[i]).collect(),
+            positions: rows().map(|row| self.positions[row]).collect(),
+            players: rows().map(|row| self.players[row]).collect(),
+            formula: self.formula.clone(),
+            ..*self
         }
     }
 }
 
 impl Design {
-    /// The modules that have effects, in the order of a unit's effect vector.
-    pub fn effect_modules(&self) -> impl Iterator<Item = Module> {
-        self.modules.iter().filter(|module| module.unit.is_some()).map(|module| module.module)
+    /// Its submodels are in the order of [`modules`](Self::modules), and its blocks in that of [`blocks`](Self::blocks).
+    pub fn model(&self) -> Model {
+        Model {
+            submodels: self.modules.iter().map(|module| module.submodel.clone()).collect(),
+            blocks: self.blocks.iter().map(|design| design.block.clone()).collect(),
+        }
     }
 
-    /// Each team's stretch of [`units`](Self::units). Empty if there are no effects.
-    pub fn unit_groups(&self) -> Vec<std::ops::Range<usize>> {
-        let start = |team: usize| self.units.partition_point(|unit| unit.team < team);
-        let groups = (0..self.teams.len()).map(|team| start(team)..start(team + 1));
-        groups.filter(|units| !units.is_empty()).collect()
+    /// The same terms and levels, on the observations that `keep` accepts.
+    pub fn subset(&self, keep: impl Fn(&Origin) -> bool) -> Self {
+        Self {
+            modules: self.modules.iter().map(|module| module.subset(&keep)).collect(),
+            ..self.clone()
+        }
+    }
+
+    /// The same rows and terms, with outcomes drawn given `parameters`. No spell is censored.
+    pub fn replicate(&self, parameters: &Parameters, rng: &mut impl Rng) -> Self {
+        let mut replicate = self.clone();
+        let submodels = self.model().replicate(parameters, rng).submodels;
+        replicate
+            .modules
+            .iter_mut()
+            .zip(submodels)
+            .for_each(|(module, drawn)| module.submodel = drawn);
+        replicate
+    }
+
+    /// The index in [`blocks`](Self::blocks) of the effects of `model.effects`.
+    pub fn unit_block(&self) -> Option<usize> {
+        self.blocks.iter().position(|block| block.kind == BlockKind::Units)
+    }
+
+    /// The modules that have those effects, in the order of that block's terms.
+    pub fn effect_modules(&self) -> impl Iterator<Item = Module> {
+        self.unit_block().into_iter().flat_map(|block| self.blocks[block].modules())
+    }
+
+    /// Whether any effect belongs to a player, and not only to his position.
+    pub fn knows_players(&self) -> bool {
+        let mut groups =
+            self.blocks.iter().flat_map(|block| &block.group).flat_map(|group| &group.0);
+        groups.any(|name| name == "player" || name == "pair")
     }
 
     /// A module's place in [`modules`](Self::modules).
     pub fn module_index(&self, module: Module) -> Option<usize> {
         self.modules.iter().position(|design| design.module == module)
-    }
-
-    /// A module's place in a unit's effect vector.
-    pub fn effect_index(&self, module: Module) -> Option<usize> {
-        self.effect_modules().position(|other| other == module)
     }
 }

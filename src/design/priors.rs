@@ -57,24 +57,6 @@ pub struct Normal {
     pub sd: Scale,
 }
 
-impl Normal {
-    pub const STANDARD: Self = Self { mean: 0.0, sd: Scale(1.0) };
-
-    pub fn precision(self) -> f64 {
-        self.sd.0.powi(-2)
-    }
-
-    /// The log density, less its value at the mean.
-    pub fn log_kernel(self, x: f64) -> f64 {
-        -((x - self.mean) / self.sd.0).powi(2) / 2.0
-    }
-
-    /// The log density at the mean.
-    pub fn log_peak(self) -> f64 {
-        -(self.sd.0 * std::f64::consts::TAU.sqrt()).ln()
-    }
-}
-
 fn moderate<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
     let mean = f64::deserialize(from)?;
     if mean.abs() <= 100.0 {

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use super::{Module, Normal, Term};
+use super::{Covariate, GroupName, Module, Normal, Scope, Term};
 use crate::fault;
 use crate::rows::{Changes, Clock, Rules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(remote = "Self", default = "ModelConfig::default", deny_unknown_fields)]
 pub struct ModelConfig {
+    pub preset: Preset,
     #[serde(deserialize_with = "module_set")]
     pub modules: Vec<Module>,
     pub effects: Effects,
@@ -20,7 +21,9 @@ pub struct ModelConfig {
     pub changes: Changes,
     /// Whether restarts count as passes.
     pub restarts: bool,
-    pub family: Family,
+    /// `None` for the preset's, like the next.
+    pub family: Option<Family>,
+    pub match_effects: Option<bool>,
     pub missing: Missing,
     pub holding: ModuleConfig,
     pub success: ModuleConfig,
@@ -31,13 +34,15 @@ pub struct ModelConfig {
 impl Default for ModelConfig {
     fn default() -> Self {
         Self {
+            preset: Preset::default(),
             modules: vec![Module::Holding, Module::Success, Module::Receiver],
             effects: Effects::Position,
             pooling: Pooling::Team,
             clock: Clock::default(),
             changes: Changes::default(),
             restarts: true,
-            family: Family::default(),
+            family: None,
+            match_effects: None,
             missing: Missing::Error,
             holding: ModuleConfig::default(),
             success: ModuleConfig::default(),
@@ -61,24 +66,59 @@ impl ModelConfig {
         }
     }
 
-    /// The user's list for a module, or else the paper's, as far as it suits this model.
+    pub fn of_preset(preset: Preset) -> Self {
+        Self { preset, ..Self::default() }
+    }
+
+    pub fn family(&self) -> Family {
+        self.family.unwrap_or(if self.preset == Preset::Paper {
+            Family::Exponential
+        } else {
+            Family::Piecewise
+        })
+    }
+
+    pub fn has_match_effects(&self) -> bool {
+        self.match_effects.unwrap_or(self.preset != Preset::Paper)
+    }
+
+    /// The user's list for a module, or else the preset's, as far as it suits this model.
     pub fn covariates(&self, module: Module) -> Vec<Term> {
-        let listed = self.module(module).covariates.clone();
-        listed.unwrap_or_else(|| {
-            let papers: &[&str] = match (module, self.changes) {
-                (Module::Holding, _) => &["position", "winning", "losing"],
-                (Module::Success, Changes::Passes) => {
-                    &["length", "forward", "start_half", "end_third", "air", "winning", "losing"]
-                }
-                (Module::Success, Changes::All) => &["winning", "losing"],
-                (Module::Receiver, _) => &["graph_distance", "passes_received"],
-                (Module::Turnover, _) => &["distance"],
+        self.module(module).covariates.clone().unwrap_or_else(|| {
+            let definition = module.definition();
+            let suits = |name: &&str| {
+                self.changes == Changes::Passes
+                    || Covariate::named(name).is_none_or(|known| known.scope != Scope::Pass)
             };
             // Without it, players' effects would only measure their positions.
-            let needs_position = self.effects == Effects::Player && module != Module::Holding;
-            let names = papers.iter().copied().chain(needs_position.then_some("position"));
-            names.map(Term::plain).collect()
+            let position = (self.effects == Effects::Player && definition.has_unit_effects)
+                .then_some("position");
+            let added =
+                definition.passing_terms.iter().copied().filter(|_| self.preset == Preset::Passing);
+            let texts =
+                definition.covariates.iter().copied().filter(suits).chain(position).chain(added);
+            texts
+                .map(|text| text.to_owned().try_into().expect("the presets' terms are well formed"))
+                .collect()
         })
+    }
+
+    /// Whether the user's list lets the module's intercept vary by this group.
+    pub fn has_intercepts_by(&self, module: Module, group: &str) -> bool {
+        let mut terms = self.module(module).covariates.iter().flatten();
+        terms.any(|term| matches!(term, Term::Varying(own) if own.has_intercept && own.group == GroupName::plain(group)))
+    }
+
+    /// Whether `effects` applies to a module. It gives way to the user's own term for the same units.
+    pub fn has_unit_effects(&self, module: Module) -> bool {
+        module.definition().has_unit_effects
+            && match self.effects {
+                Effects::None => false,
+                Effects::Player => !self.has_intercepts_by(module, "player"),
+                Effects::Position => {
+                    self.pooling == Pooling::League || !self.has_intercepts_by(module, "position")
+                }
+            }
     }
 
     pub fn rules(&self) -> Rules {
@@ -98,8 +138,17 @@ impl ModelConfig {
         for module in Module::ALL {
             let terms = self.covariates(module);
             for (index, term) in terms.iter().enumerate() {
-                if terms[..index].iter().any(|earlier| earlier.is_same_as(term)) {
-                    bail!(fault!("`{term}` is listed twice for `{module}`"; "remove one of them"));
+                match terms[..index].iter().find(|earlier| earlier.overlaps(term)) {
+                    Some(Term::Varying(earlier)) if Term::Varying(earlier.clone()) != *term => {
+                        bail!(fault!(
+                            "`{term}` repeats a part of `{}` in `{module}`", Term::Varying(earlier.clone());
+                            "join them, or start one with `0 +` to leave its intercept out"
+                        ))
+                    }
+                    Some(_) => bail!(
+                        fault!("`{term}` is listed twice for `{module}`"; "remove one of them")
+                    ),
+                    None => {}
                 }
                 term.ensure_suits(module, self.changes)?;
             }
@@ -116,14 +165,18 @@ impl<'de> Deserialize<'de> for ModelConfig {
     }
 }
 
-/// The default covariates are written out, so that a stored config keeps its meaning.
+/// What the preset decides is written out, so that a stored config keeps its meaning.
 impl Serialize for ModelConfig {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let [holding, success, receiver, turnover] = Module::ALL.map(|module| ModuleConfig {
             covariates: Some(self.covariates(module)),
             ..self.module(module).clone()
         });
-        Self::serialize(&Self { holding, success, receiver, turnover, ..self.clone() }, serializer)
+        let (family, match_effects) = (Some(self.family()), Some(self.has_match_effects()));
+        Self::serialize(
+            &Self { family, match_effects, holding, success, receiver, turnover, ..self.clone() },
+            serializer,
+        )
     }
 }
 
@@ -137,6 +190,17 @@ pub struct ModuleConfig {
     /// The file and line of `covariates`. Only the data can tell whether a name is a slip.
     #[serde(skip)]
     pub place: Option<String>,
+}
+
+/// A set of defaults, which other keys override.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// The model of Grieshop et al., on each team's most used formation.
+    Paper,
+    /// The paper's covariates on all passes, with match and pair effects and a piecewise hazard.
+    #[default]
+    Passing,
 }
 
 /// The unit that random effects belong to.
@@ -157,14 +221,15 @@ pub enum Pooling {
     League,
 }
 
-/// The law of holding times.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The distribution of holding times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Family {
-    #[default]
     Exponential,
     /// Survival is exp(−(λh)^k), with log k standard normal.
     Weibull,
+    /// The hazard is λ times a learned ratio for each of up to 20 intervals of time.
+    Piecewise,
 }
 
 /// What becomes of an observation that lacks a value in one of the user's own columns or locations.

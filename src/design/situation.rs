@@ -1,8 +1,9 @@
 //! What one row of a module is about.
 
-use super::{Module, Response};
+use super::Module;
+use super::module::Outcome;
 use crate::events::{Extra, Point};
-use crate::rows::{Holder, Lineup, Pass, Spell, TeamRows, Turnover};
+use crate::rows::{Holder, Lineup, MatchFacts, Pass, Spell, TeamRows, Turnover};
 
 #[derive(Clone, Copy)]
 pub enum Action<'a> {
@@ -27,13 +28,46 @@ pub enum Value<'a> {
     Level(&'a str),
 }
 
+impl<'a> Action<'a> {
+    pub fn holder(self) -> &'a Holder {
+        match self {
+            Self::Spell(Spell { holder, .. })
+            | Self::Pass(Pass { holder, .. })
+            | Self::Turnover(Turnover { holder, .. }) => holder,
+        }
+    }
+
+    pub(super) fn spell(self) -> Option<&'a Spell> {
+        if let Self::Spell(spell) = self { Some(spell) } else { None }
+    }
+
+    pub(super) fn pass(self) -> Option<&'a Pass> {
+        if let Self::Pass(pass) = self { Some(pass) } else { None }
+    }
+}
+
+impl TeamRows {
+    /// Such as `Alderwick v Brackwater, 2031-03-01`, with this team first.
+    pub(super) fn match_name(&self, game: &MatchFacts) -> String {
+        format!("{} v {}, {}", self.team, game.opponent, game.date.as_ref().unwrap_or(&game.id))
+    }
+}
+
 impl<'a> Situation<'a> {
     pub fn holder(&self) -> &'a Holder {
-        match self.action {
-            Action::Spell(Spell { holder, .. })
-            | Action::Pass(Pass { holder, .. })
-            | Action::Turnover(Turnover { holder, .. }) => holder,
-        }
+        self.action.holder()
+    }
+
+    pub fn game(&self) -> &'a MatchFacts {
+        &self.rows.matches[self.holder().match_index]
+    }
+
+    /// His name stands in where he has none.
+    pub fn player_id(&self, slot: usize) -> &'a str {
+        self.rows
+            .player_ids
+            .get(self.lineup().players[slot])
+            .map_or(self.player(slot), String::as_str)
     }
 
     pub fn lineup(&self) -> &'a Lineup {
@@ -49,7 +83,7 @@ impl<'a> Situation<'a> {
     }
 
     pub(super) fn pass(&self) -> Option<&'a Pass> {
-        if let Action::Pass(pass) = self.action { Some(pass) } else { None }
+        self.action.pass()
     }
 
     pub(super) fn turnover(&self) -> Option<&'a Turnover> {
@@ -86,53 +120,21 @@ impl<'a> Situation<'a> {
     }
 
     /// Each of a module's observations, as the situation of its holder.
-    pub(super) fn observations(module: Module, rows: &'a TeamRows) -> Vec<Self> {
-        let of = |action| {
-            let situation = Self { rows, action, slot: 0 };
-            Self { slot: situation.holder().slot, ..situation }
-        };
-        let passes = rows.passes.iter();
-        match module {
-            Module::Holding => rows.spells.iter().map(Action::Spell).map(of).collect(),
-            Module::Success => passes.map(Action::Pass).map(of).collect(),
-            Module::Receiver => {
-                passes.filter(|pass| pass.receiver.is_some()).map(Action::Pass).map(of).collect()
-            }
-            Module::Turnover => rows.turnovers.iter().map(Action::Turnover).map(of).collect(),
-        }
+    pub fn observations(module: Module, rows: &'a TeamRows) -> Vec<Self> {
+        let of = |action: Action<'a>| Self { rows, action, slot: action.holder().slot };
+        (module.definition().actions)(rows).into_iter().map(of).collect()
     }
 
     /// The rows of an observation: itself, or in a choice everyone who could have got the ball.
     pub fn rows_in(self, module: Module) -> impl Iterator<Item = Self> + Clone {
         let holder = self.holder().slot;
-        let slots =
-            if module.is_choice() { 0..self.lineup().positions.len() } else { holder..holder + 1 };
-        let is_open = move |&slot: &usize| module != Module::Receiver || slot != holder;
-        slots.filter(is_open).map(move |slot| Self { slot, ..self })
-    }
-}
-
-impl Response {
-    pub(super) fn of(module: Module, observations: &[Situation]) -> Self {
-        if module.is_choice() {
-            let (mut first, mut chosen) = (vec![0], Vec::new());
-            for observation in observations {
-                let taker = observation.pass().map_or(Some(observation.slot), |pass| pass.receiver);
-                let (start, rows) = (first[first.len() - 1], observation.rows_in(module));
-                chosen.push(start + rows.clone().take_while(|row| Some(row.slot) != taker).count());
-                first.push(start + rows.count());
+        let (slots, skips_holder) = match module.definition().outcome {
+            Outcome::Choice { holder_can_be_chosen, .. } => {
+                (0..self.lineup().positions.len(), !holder_can_be_chosen)
             }
-            return Self::Choice { first, chosen };
-        }
-        let spells = observations.iter().filter_map(|observation| match observation.action {
-            Action::Spell(spell) => Some((spell.seconds, !spell.censored)),
-            _ => None,
-        });
-        if module == Module::Holding {
-            let (seconds, ended) = spells.unzip();
-            return Self::Duration { seconds, ended };
-        }
-        let passes = observations.iter().filter_map(Situation::pass);
-        Self::Binary { completed: passes.map(|pass| pass.success).collect() }
+            _ => (holder..holder + 1, false),
+        };
+        let is_open = move |&slot: &usize| !skips_holder || slot != holder;
+        slots.filter(is_open).map(move |slot| Self { slot, ..self })
     }
 }

@@ -39,7 +39,7 @@ pub fn censoring_times(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sample::random_stream;
+    use crate::infer::random_stream;
 
     #[test]
     fn drawn_times_follow_the_law_that_censored_the_data() {

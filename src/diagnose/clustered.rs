@@ -6,17 +6,21 @@
 //! design effect, which multiplies the data's share of the posterior variance. It rests on
 //! (Σe)² / Σe² effective matches, and one fewer degrees of freedom for Student's t.
 
+use std::collections::BTreeMap;
+
 use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Mat, Side};
+use rustc_hash::FxHashMap;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use super::patterns::Patterns;
-use super::scores::{MatchPart, match_parts};
 use super::stretched;
-use crate::config::Family;
-use crate::design::{Design, Parameters, Quantity};
-use crate::posterior::{Estimate, Interval, Summary};
+use crate::design::{Design, Parameters, Quantity, Row};
+use crate::infer::model::{Information, Place};
+use crate::model::{Estimate, Summary};
+use crate::posterior::Interval;
 
+/// The jackknife inverts a dense matrix of a module's parameters.
+const MAX_PARAMETERS: usize = 4000;
 /// A term that one match all but decides cannot be judged by leaving matches out.
 const MIN_MATCHES: f64 = 2.0;
 /// With more degrees of freedom than this, t is as good as normal.
@@ -47,58 +51,79 @@ pub struct Widening {
     pub width_ratio: f64,
 }
 
-/// The module's parameters are its coefficients, then any log shape or any effects. The summary
-/// lists them in that order too. Also gives the widening of each weighted sum of coefficients.
+/// Also gives the widening of each weighted sum of the module's parameters.
 pub fn of_module(
     design: &Design,
-    patterns: &Patterns,
+    index: usize,
     centre: &Parameters,
     summary: &Summary,
-    sums: &[Vec<f64>],
+    sums: &[Row],
 ) -> (Vec<Clustered>, Vec<Option<Widening>>) {
-    let module = &design.modules[patterns.module];
-    let name = module.module.to_string();
-    let estimates: Vec<&Estimate> =
-        summary.estimates.iter().filter(|estimate| estimate.quantity.module == name).collect();
-    let priors = design.coefficient_priors(patterns.module);
-    let mut precisions: Vec<f64> = priors.iter().map(|prior| prior.precision()).collect();
-    if let Some(effect) = patterns.effect {
-        precisions.resize(estimates.len(), centre.effect_sd[effect].powi(-2));
-    }
-    let team_of = |j: usize| {
-        let quantity = &estimates[j].quantity;
-        quantity.unit().filter(|_| quantity.informed).map(|unit| design.units[unit].team)
+    let (module, name) = (&design.modules[index], design.modules[index].module.to_string());
+    let (submodel, places) = (&module.submodel, module.submodel.places(index));
+    let indices: FxHashMap<Place, usize> = places.iter().copied().zip(0..).collect();
+    let index_of = |estimate: &Estimate| indices.get(&estimate.quantity.place?).copied();
+    let is_own = |one: &&Estimate| {
+        one.quantity.module == name && one.quantity.informed && index_of(one).is_some()
     };
-    let mut squads = vec![0.0; design.teams.len()];
-    (0..estimates.len()).filter_map(team_of).for_each(|team| squads[team] += 1.0);
-    let contrasts = Mat::from_fn(estimates.len() + sums.len(), estimates.len(), |i, j| {
-        if let Some(sum) = i.checked_sub(estimates.len()) {
-            return sums[sum].get(j).copied().unwrap_or(0.0);
-        }
-        let shared = team_of(i).filter(|&team| team_of(j) == Some(team));
-        f64::from(i == j) - shared.map_or(0.0, |team| 1.0 / squads[team])
-    });
-    let shape = (module.family == Family::Weibull).then_some(module.columns.len());
-    let parts = match_parts(design, patterns, centre, estimates.len(), shape);
+    let estimates: Vec<&Estimate> = summary.estimates.iter().filter(is_own).collect();
+    let precision = |place: &Place| match *place {
+        Place::Coefficient { column, .. } => module.columns()[column].prior.precision(),
+        Place::Effect { block, term, .. } => centre.blocks[block].sd_of(term).powi(-2),
+        _ => submodel.response.auxiliary_prior().precision(),
+    };
+
+    let mut contrasts = Mat::zeros(estimates.len() + sums.len(), places.len());
+    let team_of =
+        |estimate: &Estimate| estimate.quantity.unit().map(|unit| design.units[unit].team);
+    for (row, &estimate) in estimates.iter().enumerate() {
+        let squad = || {
+            estimates
+                .iter()
+                .filter(|&&other| team_of(other).is_some() && team_of(other) == team_of(estimate))
+        };
+        let share = (squad().count() as f64).recip();
+        squad().filter_map(|other| index_of(other)).for_each(|j| contrasts[(row, j)] -= share);
+        index_of(estimate).inspect(|&j| contrasts[(row, j)] += 1.0);
+    }
+    for (row, sum) in (estimates.len()..).zip(sums) {
+        sum.terms.iter().for_each(|(place, weight)| contrasts[(row, indices[place])] = *weight);
+    }
+
+    let mut by_match: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (observation, origin) in module.origins.iter().enumerate() {
+        by_match
+            .entry(&design.outings[origin.outing as usize].match_id)
+            .or_default()
+            .push(observation);
+    }
+    let mut widenings = if places.len() > MAX_PARAMETERS {
+        vec![None; contrasts.nrows()]
+    } else {
+        let theta =
+            [submodel.predictor.theta(index, centre), centre.auxiliary[index].clone()].concat();
+        let information = submodel.information(&theta);
+        let parts: Vec<Information> =
+            by_match.values().map(|observations| information(observations)).collect();
+        widenings(&parts, &places.iter().map(precision).collect::<Vec<_>>(), &contrasts)
+    };
+    let of_sums = widenings.split_off(estimates.len());
     let clustered = |(estimate, widening): (&Estimate, _)| {
         let posterior = (!estimate.quantity.is_effect()).then_some(estimate.interval);
         Clustered { quantity: estimate.quantity.clone(), posterior, widening }
     };
-    let mut widenings = widenings(&parts, &precisions, &contrasts);
-    let of_sums = widenings.split_off(estimates.len());
-    let all = estimates.iter().copied().zip(widenings);
-    (all.filter(|(estimate, _)| estimate.quantity.informed).map(clustered).collect(), of_sums)
+    (estimates.iter().copied().zip(widenings).map(clustered).collect(), of_sums)
 }
 
 /// For each row of `contrasts`, a combination of the parameters whose prior precisions are given.
 fn widenings(
-    parts: &[MatchPart],
+    parts: &[Information],
     prior_precisions: &[f64],
     contrasts: &Mat<f64>,
 ) -> Vec<Option<Widening>> {
     let (n, count) = (prior_precisions.len(), contrasts.nrows());
     let mut precision = Mat::from_fn(n, n, |i, j| if i == j { prior_precisions[i] } else { 0.0 });
-    for MatchPart { active, information, .. } in parts {
+    for Information { active, matrix: information, .. } in parts {
         for (b, &j) in active.iter().enumerate() {
             active.iter().enumerate().for_each(|(a, &i)| precision[(i, j)] += information[(a, b)]);
         }
@@ -109,7 +134,7 @@ fn widenings(
 
     // Σδ², Σe and Σe². By Woodbury's identity, only the match's own parameters need solving for.
     let mut sums = vec![[0.0; 3]; count];
-    for MatchPart { active, score, information } in parts {
+    for Information { active, score, matrix: information } in parts {
         let size = active.len();
         let within = Mat::from_fn(size, size, |a, b| covariance[(active[a], active[b])]);
         let rest = (Mat::<f64>::identity(size, size) - information * within).partial_piv_lu();

@@ -3,8 +3,8 @@
 use rand::Rng;
 
 use super::censoring::censoring_times;
-use super::patterns::{Patterns, logistic};
-use crate::design::{Design, Module, ModuleDesign, Parameters, Response};
+use crate::design::{Design, ModuleDesign, Parameters, Response, Scope};
+use crate::infer::model::logistic;
 
 const QUANTILES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 0.9];
 const CALIBRATION_BINS: usize = 10;
@@ -55,25 +55,19 @@ impl Groups {
 }
 
 impl<'a> Gauge<'a> {
-    pub fn new(
-        design: &'a Design,
-        patterns: &Patterns,
-        centre: &Parameters,
-        rng: &mut impl Rng,
-    ) -> Self {
-        let module = &design.modules[patterns.module];
+    pub fn new(design: &'a Design, index: usize, centre: &Parameters, rng: &mut impl Rng) -> Self {
+        let module = &design.modules[index];
         let outings = module.origins.iter().map(|origin| origin.outing).collect();
         let outings = Groups::new(outings, design.outings.len());
         let mut gauge =
             Self { design, module, censoring: Vec::new(), bins: Groups::default(), outings };
-        match &module.response {
+        match module.response() {
             Response::Duration { seconds, ended, .. } => {
                 let positions = module.origins.iter().map(|origin| origin.position.into());
                 gauge.censoring = censoring_times(seconds, ended, positions, rng);
             }
             Response::Binary { .. } => {
-                let chances = patterns.evaluate(centre, logistic);
-                let chances = patterns.of_row.iter().map(|&pattern| chances[pattern as usize]);
+                let chances = module.submodel.predictor.at(index, centre).into_iter().map(logistic);
                 let mut order: Vec<(u64, usize)> = chances.map(f64::to_bits).zip(0..).collect();
                 order.sort_unstable();
                 let (mut bins, count) = (vec![0; order.len()], CALIBRATION_BINS.min(order.len()));
@@ -82,19 +76,24 @@ impl<'a> Gauge<'a> {
                 }
                 gauge.bins = Groups::new(bins, count);
             }
-            Response::Choice { .. } => {}
+            Response::Choice { .. } | Response::Normal { .. } => {}
         }
         gauge
     }
 
+    fn has_passer(&self) -> bool {
+        Scope::Passer.suits(self.module.module)
+    }
+
     pub fn cell_labels(&self) -> Vec<String> {
         let positions = &self.design.positions;
-        match self.module.response {
+        match self.module.response() {
             Response::Duration { .. } => QUANTILES.map(|p| format!("{:.0}%", 100.0 * p)).to_vec(),
             Response::Binary { .. } => {
                 (1..=self.bins.sizes.len()).map(|bin| format!("tenth {bin}")).collect()
             }
-            Response::Choice { .. } if self.module.module == Module::Turnover => positions.clone(),
+            Response::Normal { .. } => Vec::new(),
+            Response::Choice { .. } if !self.has_passer() => positions.clone(),
             Response::Choice { .. } => (positions.iter())
                 .flat_map(|from| positions.iter().map(move |to| format!("{from} to {to}")))
                 .collect(),
@@ -102,7 +101,7 @@ impl<'a> Gauge<'a> {
     }
 
     pub fn observed(&self) -> Measures {
-        match &self.module.response {
+        match self.module.response() {
             Response::Duration { seconds, ended, .. } => {
                 self.of_spells(seconds, ended.iter().filter(|&&ended| ended).count())
             }
@@ -110,11 +109,12 @@ impl<'a> Gauge<'a> {
                 self.replicated(completed.iter().map(|&done| f64::from(done)).collect())
             }
             Response::Choice { chosen, .. } => self.of_choices(chosen.iter().copied()),
+            Response::Normal { values } => self.replicated(values.clone()),
         }
     }
 
     pub fn replicated(&self, mut outcomes: Vec<f64>) -> Measures {
-        match self.module.response {
+        match self.module.response() {
             Response::Duration { .. } => {
                 let mut ended = 0;
                 for (time, &cut) in outcomes.iter_mut().zip(&self.censoring) {
@@ -123,7 +123,7 @@ impl<'a> Gauge<'a> {
                 }
                 self.of_spells(&outcomes, ended)
             }
-            Response::Binary { .. } => Measures {
+            Response::Binary { .. } | Response::Normal { .. } => Measures {
                 overall: outcomes.iter().sum::<f64>() / outcomes.len() as f64,
                 cells: self.bins.means(&outcomes),
                 by_outing: self.outings.means(&outcomes),
@@ -150,7 +150,7 @@ impl<'a> Gauge<'a> {
     fn of_choices(&self, chosen: impl Iterator<Item = usize>) -> Measures {
         let positions = self.design.positions.len();
         // The opponent who loses the ball has no position here, so turnovers fill a single row.
-        let stride = if self.module.module == Module::Turnover { 0 } else { positions };
+        let stride = if self.has_passer() { positions } else { 0 };
         let mut cells = vec![0.0; positions * stride.max(1)];
         for (origin, row) in self.module.origins.iter().zip(chosen) {
             cells[usize::from(origin.position) * stride

@@ -4,11 +4,8 @@
 mod censoring;
 mod clustered;
 mod measures;
-mod patterns;
 mod power;
 mod predictive;
-mod replicates;
-mod scores;
 #[cfg(feature = "bridgestan")]
 mod stan;
 
@@ -20,12 +17,11 @@ pub use power::{PowerScaling, SENSITIVE};
 pub use predictive::{Cell, PredictiveCheck, Statistic};
 
 use crate::config::{Config, Engine};
-use crate::design::{Module, Quantity};
+use crate::design::{Quantity, Row};
+use crate::infer::random_stream;
 use crate::model::{Fit, Model};
 use crate::posterior::Interval;
 use crate::progress::Progress;
-use crate::sample::random_stream;
-use patterns::Patterns;
 use predictive::Replicate;
 
 /// Replicated seasons, each from its own posterior draw.
@@ -38,7 +34,9 @@ pub struct Diagnosis {
     pub predictive: Vec<PredictiveCheck>,
     /// The replicates are Stan's generated quantities, and not passflow's own.
     pub replicated_by_stan: bool,
-    /// For each coefficient and effect that the data inform.
+    /// False where match effects make the posterior's own intervals true.
+    pub is_clustered: bool,
+    /// If so, for each coefficient and unit that the data inform.
     pub clustered: Vec<Clustered>,
     /// For each coefficient that the data inform, and the effects' SDs and correlations.
     pub power_scaling: Vec<PowerScaling>,
@@ -50,32 +48,28 @@ impl Diagnosis {
         Self::with_contrasts(model, fit, config, progress, &[])
     }
 
-    /// Also clusters some sums of the coefficients of `holding`, each with a weight for every column.
+    /// Also clusters some weighted sums of the parameters of the module of times.
     pub fn with_contrasts(
         model: &Model,
         fit: &Fit,
         config: &Config,
         progress: &Progress,
-        holding_weights: &[Vec<f64>],
+        sums: &[Row],
     ) -> Result<Self> {
         let _spinner = progress.spinner("checking the fit");
         let (design, draws) = (&model.design, &fit.sampled.draws);
-        let sample = design.parameters(draws, REPLICATES)?;
-        let means = fit.summary.estimates.iter().map(|one| (&one.quantity, one.mean));
-        let centre = design.parameters_from(means)?;
-        let patterns: Vec<Patterns> = (0..design.modules.len())
-            .into_par_iter()
-            .map(|module| Patterns::new(design, module, &sample[0]))
-            .collect();
+        let sample = model.native.model.parameters(draws, REPLICATES)?;
+        let means = fit.summary.all().filter_map(|one| Some((one.quantity.place?, one.mean)));
+        let centre = model.native.model.parameters_from(means)?;
         let seed = config.sampler.seed.get() as u32;
         let native = |draw: usize| {
             let rng = &mut random_stream(seed, FIRST_STREAM + 1 + draw);
-            let of = |patterns| replicates::outcomes(design, patterns, &sample[draw], rng);
-            Ok(patterns.iter().map(of).collect())
+            let of = |index| model.native.model.draw_outcomes(index, &sample[draw], rng);
+            Ok((0..design.modules.len()).map(of).collect())
         };
         let predictive = |replicate: &Replicate| {
             let rng = &mut random_stream(seed, FIRST_STREAM);
-            predictive::checks(design, &patterns, &centre, sample.len(), replicate, rng)
+            predictive::checks(design, &centre, sample.len(), replicate, rng)
         };
         let replicated_by_stan = config.sampler.engine == Engine::Bridgestan;
         let predictive = match replicated_by_stan {
@@ -83,15 +77,17 @@ impl Diagnosis {
             true => predictive(&stan::generator(model, draws, sample.len(), config, progress)?),
             _ => predictive(&native),
         };
-        let cluster = |patterns: &Patterns| {
-            let is_holding = design.modules[patterns.module].module == Module::Holding;
-            let sums = if is_holding { holding_weights } else { &[] };
-            clustered::of_module(design, patterns, &centre, &fit.summary, sums)
+        let is_clustered = !design.has_match_effects;
+        let cluster = |index: usize| {
+            let sums = if design.modules[index].response().hazard().is_some() { sums } else { &[] };
+            clustered::of_module(design, index, &centre, &fit.summary, sums)
         };
-        let (clustered, contrasts): (Vec<_>, Vec<_>) = patterns.par_iter().map(cluster).unzip();
+        let modules = (0..design.modules.len()).into_par_iter().filter(|_| is_clustered);
+        let (clustered, contrasts): (Vec<_>, Vec<_>) = modules.map(cluster).unzip();
         Ok(Self {
             predictive: predictive?,
             replicated_by_stan,
+            is_clustered,
             clustered: clustered.concat(),
             contrasts: contrasts.concat(),
             power_scaling: power::power_scaling(model, fit)?,
@@ -113,7 +109,8 @@ impl Diagnosis {
 
     /// The same for the sum at this index of those given to [`with_contrasts`](Self::with_contrasts).
     pub fn wider_contrast(&self, index: usize, posterior: Interval) -> Option<Interval> {
-        Some(stretched(posterior, (*self.contrasts.get(index)?)?.width_ratio.max(1.0)))
+        let Some(widening) = self.contrasts.get(index) else { return Some(posterior) };
+        Some(stretched(posterior, (*widening)?.width_ratio.max(1.0)))
     }
 }
 

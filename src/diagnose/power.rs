@@ -19,20 +19,22 @@ pub struct PowerScaling {
 }
 
 pub fn power_scaling(model: &Model, fit: &Fit) -> Result<Vec<PowerScaling>> {
-    let (design, draws) = (&model.design, &fit.sampled.draws);
-    let all = design.parameters(draws, usize::MAX)?;
-    let log_priors: Vec<f64> = all.par_iter().map(|draw| design.log_prior(draw)).collect();
-    let log_likelihoods = model.native.log_likelihood_of_draws(draws);
+    let (native, draws) = (&model.native, &fit.sampled.draws);
+    let parameters_of = native.model.reader(draws)?;
+    // The log-likelihood comes from `lp__`, so the data is not read again.
+    let logs = |row: &[f64]| {
+        let parameters = parameters_of(row)?;
+        Ok((native.model.log_prior(&parameters), row[0] - native.log_prior(&parameters)))
+    };
+    let (log_priors, log_likelihoods): (Vec<f64>, Vec<f64>) =
+        draws.spread(usize::MAX).into_par_iter().map(logs).collect::<Result<_>>()?;
     let factors = [log_priors, log_likelihoods].map(|logs| PowerWeights::new(&logs));
 
     let quantities = fit.summary.estimates.par_iter().map(|estimate| &estimate.quantity);
     let scale = |quantity: &Quantity| {
-        let values: Vec<f64> = all.iter().map(|draw| quantity.value_in(draw)).collect();
-        let [prior, likelihood] = power_sensitivities(&values, &factors);
-        PowerScaling { quantity: quantity.clone(), prior, likelihood }
+        let [prior, likelihood] =
+            power_sensitivities(&draws.column(&quantity.column)?.concat(), &factors);
+        Ok(PowerScaling { quantity: quantity.clone(), prior, likelihood })
     };
-    Ok(quantities
-        .filter(|quantity| quantity.informed && !quantity.is_effect())
-        .map(scale)
-        .collect())
+    quantities.filter(|quantity| quantity.informed && !quantity.is_effect()).map(scale).collect()
 }

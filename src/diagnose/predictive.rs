@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use statrs::statistics::Statistics;
 
 use super::measures::{Gauge, Measures};
-use super::patterns::Patterns;
 use crate::design::{Design, Module, ModuleDesign, Parameters, Response};
 use crate::posterior::Interval;
 
@@ -74,14 +73,13 @@ pub type Replicate<'a> = dyn Fn(usize) -> Result<Vec<Vec<f64>>> + Sync + 'a;
 
 pub fn checks(
     design: &Design,
-    patterns: &[Patterns],
     centre: &Parameters,
     replicates: usize,
     replicate: &Replicate,
     rng: &mut impl Rng,
 ) -> Result<Vec<PredictiveCheck>> {
     let gauges: Vec<Gauge> =
-        patterns.iter().map(|one| Gauge::new(design, one, centre, rng)).collect();
+        (0..design.modules.len()).map(|index| Gauge::new(design, index, centre, rng)).collect();
     let measure = |number| {
         let outcomes = replicate(number)?.into_iter().zip(&gauges);
         Ok(outcomes.map(|(outcomes, gauge)| gauge.replicated(outcomes)).collect())
@@ -114,7 +112,8 @@ fn of_module(
     };
     let cells = gauge.cell_labels().into_iter().enumerate().map(cell);
     let mean_cells = means(replicates, |one| &one.cells);
-    let [overall, table, spread] = match module.response {
+    let [overall, table, spread] = match module.response() {
+        Response::Normal { .. } => return Vec::new(),
         Response::Duration { .. } => {
             [Statistic::WaitingTime, Statistic::TimeQuantiles, Statistic::SpellsByMatch]
         }
@@ -122,7 +121,7 @@ fn of_module(
             [Statistic::CompletionRate, Statistic::Calibration, Statistic::CompletionByMatch]
         }
         Response::Choice { .. } => {
-            let choices = module.response.observations() as f64;
+            let choices = module.response().observations() as f64;
             let moved = |one: &Measures| {
                 one.cells.iter().zip(&mean_cells).map(|(a, b)| (a - b).abs()).sum::<f64>()
                     / (2.0 * choices)

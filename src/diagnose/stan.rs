@@ -3,11 +3,10 @@
 use anyhow::{Context, Result};
 
 use crate::config::{Config, Generated};
-use crate::design::{Module, ModuleDesign};
+use crate::design::ModuleDesign;
 use crate::model::Model;
 use crate::posterior::Draws;
 use crate::progress::Progress;
-use crate::sample::Constrain;
 use crate::stan::{CmdStan, Compiler, Flags, Library};
 
 /// From the number of one of `count` draws to each module's outcomes.
@@ -25,21 +24,16 @@ pub fn generator(
     let library = Library::load(&path, &data, config.sampler.seed.get() as u32)?;
     let names = library.column_names();
     let span = |design: &ModuleDesign| {
-        let first = match design.module {
-            Module::Holding => "seconds_rep.1".to_owned(),
-            Module::Success => "completed_rep.1".to_owned(),
-            module => format!("{module}_chosen_rep.1"),
-        };
+        let first = format!("{}_rep.1", design.module.definition().outcome_name);
         let start = names.iter().position(|name| *name == first);
         let start =
             start.with_context(|| format!("the Stan program does not generate `{first}`"))?;
-        Ok(start..start + design.response.observations())
+        Ok(start..start + design.response().observations())
     };
     let spans: Vec<_> = model.design.modules.iter().map(span).collect::<Result<_>>()?;
-    let points = model.native.points_among(draws, count);
+    let points = model.points_among(draws, count)?;
     Ok(move |draw: usize| {
-        let row =
-            library.constrain(std::slice::from_ref(&points[draw % points.len()]), draw)?.concat();
+        let row = library.constrainer(draw)?(points[draw % points.len()].clone())?;
         Ok(spans.iter().map(|span| row[span.clone()].to_vec()).collect())
     })
 }

@@ -2,22 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-use statrs::function::gamma::ln_gamma;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::Judged;
-use crate::design::{Column, Design, Module, Response};
+use super::Assessed;
+use crate::design::{Design, Parameters, Response, Row};
 use crate::diagnose::Diagnosis;
-use crate::model::Fit;
+use crate::infer::model::Place;
 use crate::posterior::Interval;
 
 const FEW_MATCHES: usize = 6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct TimeOnBall {
-    /// The model's mean time to a change of control, at the group's mean covariates x: with
-    /// Weibull shape k, Γ(1 + 1/k)·exp(−x·β).
-    pub seconds: Judged,
+    /// The model's mean time to a change of control, at the group's mean predictor in a usual match.
+    pub seconds: Assessed,
     pub spells: usize,
     /// As observed, with spells that were cut short.
     pub mean_spell: f64,
@@ -34,76 +33,73 @@ pub(super) struct Group {
 pub(super) struct Groups {
     /// Each group, its number of spells and their mean length.
     observed: Vec<(Group, usize, f64)>,
-    /// Each group's mean of each column.
-    weights: Vec<Vec<f64>>,
+    /// Each group's mean row, without what varies by match.
+    means: Vec<Row>,
     /// The same, without the terms that few matches inform and that few of the group's spells have.
     /// They hardly move its mean, but would make it seem to rest on those matches alone.
-    pub clustered_weights: Vec<Vec<f64>>,
+    pub clustered_means: Vec<Row>,
+}
+
+/// The index of the module of times, and those times.
+fn times_in(design: &Design) -> Option<(usize, &[f64])> {
+    design.modules.iter().enumerate().find_map(|(index, module)| match module.response() {
+        Response::Duration { seconds, .. } => Some((index, &seconds[..])),
+        _ => None,
+    })
 }
 
 impl Groups {
     pub fn new(design: &Design) -> Self {
-        let holding = design.module_index(Module::Holding).map(|index| &design.modules[index]);
-        let Some((module, Response::Duration { seconds, .. })) =
-            holding.map(|module| (module, &module.response))
-        else {
-            return Self::default();
-        };
-        let mut members: BTreeMap<Group, Vec<usize>> = BTreeMap::new();
+        let Some((index, seconds)) = times_in(design) else { return Self::default() };
+        let module = &design.modules[index];
+        let mut totals: BTreeMap<Group, (usize, f64, FxHashMap<Place, f64>)> = BTreeMap::new();
+        let mut outings: FxHashMap<Place, Vec<u32>> = FxHashMap::default();
+        let is_lasting = |(place, _): &(Place, f64)| !matches!(place, Place::Effect { block, .. } if design.blocks[*block].varies_by_match());
         for (row, origin) in module.origins.iter().enumerate() {
+            let terms: Vec<(Place, f64)> =
+                module.submodel.predictor.terms_of(index, row).filter(is_lasting).collect();
             let team = design.outings[origin.outing as usize].team;
             for position in [None, Some(origin.position.into())] {
-                members.entry(Group { team, position }).or_default().push(row);
+                let (spells, time, sums) = totals.entry(Group { team, position }).or_default();
+                (*spells, *time) = (*spells + 1, *time + seconds[row]);
+                terms.iter().for_each(|&(place, weight)| *sums.entry(place).or_default() += weight);
+            }
+            for (place, _) in terms {
+                let seen = outings.entry(place).or_default();
+                seen.extend((seen.last() != Some(&origin.outing)).then_some(origin.outing));
             }
         }
-        let summarise = |(&group, rows): (&Group, &Vec<usize>)| {
-            let weights = module.columns.iter().map(|column| mean(rows, |row| column.values[row]));
-            ((group, rows.len(), mean(rows, |row| seconds[row])), weights.collect())
-        };
-        let (observed, weights): (_, Vec<Vec<f64>>) = members.iter().map(summarise).unzip();
-        let is_rare = |column: &Column| {
-            let present =
-                module.origins.iter().zip(column.values.iter()).filter(|one| *one.1 != 0.0);
-            let mut outings: Vec<u32> = present.map(|(origin, _)| origin.outing).collect();
-            outings.dedup();
-            outings.len() < FEW_MATCHES
-        };
-        let rare: Vec<bool> = module.columns.iter().map(is_rare).collect();
-        let without_rare = |weights: &Vec<f64>| {
-            let kept = |(&weight, &is_rare): (&f64, &bool)| {
-                if is_rare && weight.abs() < 0.5 { 0.0 } else { weight }
+        let mut groups = Self::default();
+        for (group, (spells, time, sums)) in totals {
+            let mean: Vec<(Place, f64)> =
+                sums.into_iter().map(|(place, sum)| (place, sum / spells as f64)).collect();
+            let counts = |(place, weight): &(Place, f64)| {
+                outings[place].len() >= FEW_MATCHES || weight.abs() >= 0.5
             };
-            weights.iter().zip(&rare).map(kept).collect()
-        };
-        Self { observed, clustered_weights: weights.iter().map(without_rare).collect(), weights }
+            groups.observed.push((group, spells, time / spells as f64));
+            groups.clustered_means.push(Row::new(mean.iter().copied().filter(counts).collect()));
+            groups.means.push(Row::new(mean));
+        }
+        groups
     }
 
-    pub fn times(&self, fit: &Fit, diagnosis: &Diagnosis) -> Result<Vec<(Group, TimeOnBall)>> {
-        let (draws, name) = (&fit.sampled.draws, Module::Holding.to_string());
-        let estimates = fit.summary.estimates.iter().filter(|one| one.quantity.module == name);
-        let mut columns: Vec<Vec<f64>> = estimates
-            .map(|estimate| Ok(draws.column(&estimate.quantity.column)?.concat()))
-            .collect::<Result<_>>()?;
-        // The shape, if there is one, follows the coefficients.
-        let shapes = columns.split_off(self.weights.first().map_or(0, Vec::len));
-        let offsets = match shapes.first() {
-            Some(shapes) => shapes.iter().map(|shape| ln_gamma(1.0 + 1.0 / shape)).collect(),
-            None => vec![0.0; draws.chains() * draws.draws_per_chain()],
+    pub fn times(
+        &self,
+        design: &Design,
+        sample: &[Parameters],
+        diagnosis: &Diagnosis,
+    ) -> Vec<(Group, TimeOnBall)> {
+        let time = |(at, &(group, spells, mean_spell)): (usize, &(Group, usize, f64))| {
+            let (index, _) = times_in(design)?;
+            let hazard = design.modules[index].response().hazard()?;
+            let log_seconds = |draw: &Parameters| {
+                hazard.mean(&draw.auxiliary[index])(self.means[at].fitted(draw)).ln()
+            };
+            let posterior = Interval::of(sample.iter().map(log_seconds).collect());
+            let seconds = Assessed { posterior, wider: diagnosis.wider_contrast(at, posterior) }
+                .map(f64::exp);
+            Some((group, TimeOnBall { seconds, spells, mean_spell }))
         };
-        let time = |(index, &(group, spells, mean_spell)): (usize, &(Group, usize, f64))| {
-            let mut log_seconds = offsets.clone();
-            for (weight, column) in self.weights[index].iter().zip(&columns) {
-                log_seconds.iter_mut().zip(column).for_each(|(total, b)| *total -= weight * b);
-            }
-            let posterior = Interval::of(log_seconds);
-            let wider = diagnosis.wider_contrast(index, posterior);
-            let seconds = Judged { posterior, wider }.map(f64::exp);
-            (group, TimeOnBall { seconds, spells, mean_spell })
-        };
-        Ok(self.observed.iter().enumerate().map(time).collect())
+        self.observed.par_iter().enumerate().filter_map(time).collect()
     }
-}
-
-fn mean(rows: &[usize], value: impl Fn(usize) -> f64) -> f64 {
-    rows.iter().map(|&row| value(row)).sum::<f64>() / rows.len() as f64
 }

@@ -1,5 +1,6 @@
 //! What a reader needs beside the raw estimates, worked out while the draws are at hand.
 
+mod groups;
 mod holding;
 mod passing;
 mod slopes;
@@ -7,6 +8,7 @@ mod units;
 
 use anyhow::Result;
 
+pub use groups::{CurveFigure, CurvePoint, LevelEffect};
 pub use holding::TimeOnBall;
 pub use passing::{Network, Slot, Tally, ZONE_GRID};
 pub use slopes::Slope;
@@ -20,18 +22,21 @@ use crate::posterior::Interval;
 use crate::progress::Progress;
 use crate::rows::TeamRows;
 
+/// Draws that times and curves are worked out at.
+const FIGURE_DRAWS: usize = 2000;
 const TRACED_CHAINS: usize = 4;
 const TRACED_DRAWS: usize = 200;
 
 /// An estimate, with the interval that findings rest on.
 #[derive(Clone, Copy, Debug)]
-pub struct Judged {
+pub struct Assessed {
     pub posterior: Interval,
-    /// The wider of that and the match-clustered interval. `None` if there are too few matches to tell.
+    /// With match effects, the same. Without, the wider of that and the match-clustered interval,
+    /// or `None` if there are too few matches to tell.
     pub wider: Option<Interval>,
 }
 
-impl Judged {
+impl Assessed {
     /// Whether the wider interval excludes zero.
     pub fn is_clear(&self) -> bool {
         self.wider.is_some_and(|wider| wider.lower > 0.0 || wider.upper < 0.0)
@@ -53,6 +58,8 @@ impl Judged {
 
 pub struct Figures {
     pub slopes: Vec<Slope>,
+    pub curves: Vec<CurveFigure>,
+    pub levels: Vec<LevelEffect>,
     pub teams: Vec<TeamFigures>,
     pub traces: Vec<Trace>,
     /// `None` for the user's own Stan program. Its parameters may mean anything, so it has only
@@ -91,11 +98,17 @@ impl Figures {
         let design = &model.design;
         let groups = holding::Groups::new(design);
         let diagnose =
-            || Diagnosis::with_contrasts(model, fit, config, progress, &groups.clustered_weights);
+            || Diagnosis::with_contrasts(model, fit, config, progress, &groups.clustered_means);
         let diagnosis = model.own_program.is_none().then(diagnose).transpose()?;
-        let (times, slopes) = match &diagnosis {
+        let (times, slopes, curves) = match &diagnosis {
             Some(diagnosis) => {
-                (groups.times(fit, diagnosis)?, slopes::all(design, fit, &config.model, diagnosis))
+                let sample = model.native.model.parameters(&fit.sampled.draws, FIGURE_DRAWS)?;
+                let slopes = slopes::all(design, fit, &config.model, diagnosis);
+                (
+                    groups.times(design, &sample, diagnosis),
+                    slopes,
+                    self::groups::curves(design, &sample),
+                )
             }
             None => Default::default(),
         };
@@ -117,6 +130,8 @@ impl Figures {
         };
         Ok(Self {
             slopes,
+            curves,
+            levels: groups::levels(design, &fit.summary),
             teams: teams.iter().enumerate().map(of_team).collect::<Result<_>>()?,
             traces: traces(fit)?,
             diagnosis,

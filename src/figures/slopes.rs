@@ -2,11 +2,12 @@
 
 use statrs::statistics::Statistics;
 
-use super::Judged;
+use super::Assessed;
 use crate::config::{ModelConfig, Pooling};
-use crate::design::{Column, Design, Module, SCORE_UNKNOWN, Term};
+use crate::design::{Design, Module, ModuleDesign, Product, Role, SCORE_UNKNOWN, Term, Values};
 use crate::diagnose::Diagnosis;
-use crate::model::Fit;
+use crate::infer::model::Place;
+use crate::model::{Estimate, Fit};
 
 /// Enough rows to choose a round step from.
 const SAMPLED_ROWS: usize = 20_000;
@@ -18,9 +19,11 @@ pub struct Slope {
     /// The power of ten nearest to the covariate's SD. `None` if it is 0 or 1.
     pub step: Option<f64>,
     /// The change in the log rate or log-odds for one step.
-    pub change: Judged,
+    pub change: Assessed,
     /// It is its covariate's only column, so it can be read without the others.
     pub stands_alone: bool,
+    /// The position, if it is the indicator of one.
+    pub position: Option<String>,
 }
 
 /// Leaves out what the data cannot inform, and the terms that set a module's level.
@@ -30,55 +33,55 @@ pub(super) fn all(
     model: &ModelConfig,
     diagnosis: &Diagnosis,
 ) -> Vec<Slope> {
-    let mut slopes = Vec::new();
-    for module in &design.modules {
-        let (name, terms) = (module.module.to_string(), model.covariates(module.module));
-        for column in
-            module.columns.iter().filter(|column| !sets_level(design, module.module, column))
+    let slope = |Estimate { quantity, interval, .. }: &Estimate| {
+        let Place::Coefficient { submodel, column } = quantity.place? else { return None };
+        let module = &design.modules[submodel];
+        let (term, values) = (module.term_of(column)?, &module.columns()[column].values);
+        if !quantity.informed
+            || quantity.role != Role::Coefficient
+            || sets_level(design, module, term)
         {
-            let estimate = fit.summary.get(&name, &column.term).filter(|one| one.quantity.informed);
-            let Some(estimate) = estimate else { continue };
-            let (step, posterior) = (step(column), estimate.interval);
-            let judged =
-                Judged { posterior, wider: diagnosis.wider(&estimate.quantity, posterior) };
-            slopes.push(Slope {
-                module: module.module,
-                term: column.term.clone(),
-                step,
-                change: judged.map(|change| change * step.unwrap_or(1.0)),
-                stands_alone: stands_alone(column, &terms),
-            });
+            return None;
         }
-    }
-    slopes
-}
-
-fn sets_level(design: &Design, module: Module, column: &Column) -> bool {
-    let is_level_of = |factor: &str| {
-        column
-            .term
-            .strip_prefix(factor)
-            .is_some_and(|rest| rest.starts_with('[') && !rest.contains("]:"))
+        let (step, wider) = (step(values), diagnosis.wider(quantity, *interval));
+        let position = match values {
+            Values::Indicator { level, .. } if *term == Product::plain("position") => {
+                design.positions.get(*level as usize).cloned()
+            }
+            _ => None,
+        };
+        Some(Slope {
+            module: module.module,
+            term: quantity.term.clone(),
+            step,
+            change: Assessed { posterior: *interval, wider }
+                .map(|change| change * step.unwrap_or(1.0)),
+            stands_alone: matches!(values, Values::Numbers(_))
+                && stands_alone(term, &model.covariates(module.module)),
+            position,
+        })
     };
-    column.term == "intercept"
-        || column.term.starts_with(SCORE_UNKNOWN)
-        || (module == Module::Holding && is_level_of("position"))
-        || (design.pooling == Pooling::League && is_level_of("team"))
+    fit.summary.estimates.iter().filter_map(slope).collect()
 }
 
-fn stands_alone(column: &Column, terms: &[Term]) -> bool {
-    let Some(term) = terms.iter().find(|term| term.to_string() == column.term) else {
-        return false;
-    };
-    let uses = |name| terms.iter().flat_map(Term::names).filter(|&other| other == name).count();
-    term.names().map(uses).eq([1])
+fn sets_level(design: &Design, module: &ModuleDesign, term: &Product) -> bool {
+    term.names().any(|name| name == SCORE_UNKNOWN)
+        || module.module.definition().level_factor.is_some_and(|name| *term == Product::plain(name))
+        || (design.pooling == Pooling::League && *term == Product::plain("team"))
 }
 
-fn step(column: &Column) -> Option<f64> {
-    let values = column.values.iter();
-    if values.clone().all(|&value| value == 0.0 || value == 1.0) {
+/// A slope that varies by a group still has one mean.
+fn stands_alone(product: &Product, terms: &[Term]) -> bool {
+    let shaping =
+        || terms.iter().filter(|term| !matches!(term, Term::Varying(_))).flat_map(Term::names);
+    product.names().map(|name| shaping().filter(|&other| other == name).count()).eq([1])
+}
+
+fn step(values: &Values) -> Option<f64> {
+    if values.is_flag() {
         return None;
     }
+    let values = values.iter();
     let stride = values.len().div_ceil(SAMPLED_ROWS);
     let step = 10_f64.powf(values.step_by(stride).std_dev().log10().round());
     Some(if step.is_normal() { step } else { 1.0 })

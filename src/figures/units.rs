@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::passing::commonest;
-use super::{Judged, Tally};
+use super::{Assessed, Tally};
 use crate::config::Effects;
 use crate::design::{Design, Module, Quantity};
 use crate::diagnose::Diagnosis;
@@ -20,11 +20,11 @@ pub struct UnitFigures {
     pub received: usize,
     pub won: usize,
     /// Those that the data inform, less the team's mean.
-    pub effects: Vec<(Module, Quantity, Judged)>,
+    pub effects: Vec<(Module, Quantity, Assessed)>,
 }
 
 impl UnitFigures {
-    pub fn effect(&self, module: Module) -> Option<Judged> {
+    pub fn effect(&self, module: Module) -> Option<Assessed> {
         self.effects.iter().find(|effect| effect.0 == module).map(|effect| effect.2)
     }
 }
@@ -49,7 +49,7 @@ pub(super) fn of_team(
             .collect();
         let intervals = centred(effects.iter().map(|effect| effect.1), &fit.sampled.draws)?;
         for ((unit, quantity), posterior) in effects.into_iter().zip(intervals) {
-            let judged = Judged { posterior, wider: diagnosis.wider(quantity, posterior) };
+            let judged = Assessed { posterior, wider: diagnosis.wider(quantity, posterior) };
             units[unit - first_unit].effects.push((module, quantity.clone(), judged));
         }
     }

@@ -123,6 +123,7 @@ impl FitJob {
         earlier.filter(is_in_place).inspect(|run| out.expect("run.json", &run.sha256));
         out.ensure_replaceable(["summary.csv", "run.json", "report.html"])?;
         let started = Instant::now();
+        config.data = config.data_settings();
         let dataset = read(&mut config)?;
         dataset.spell_out(&mut config.data);
         let config = &config;

@@ -11,7 +11,7 @@ use crate::model::Model;
 use crate::output::OutputFolder;
 use crate::progress::Progress;
 
-/// Writes each fit's Stan program and data, and gives the names of the files.
+/// Writes each fit's Stan program, its data and the data's keys, and gives the names of the files.
 pub fn render(config: &Config, out: &Path, progress: &Progress) -> Result<Vec<String>> {
     let out = OutputFolder::open(out)?;
     let dataset = load_teams(config, progress)?;
@@ -21,7 +21,8 @@ pub fn render(config: &Config, out: &Path, progress: &Progress) -> Result<Vec<St
         let model = Model::of_teams(teams, config)?;
         let has_draws = out.path(&format!("{folder}/draws")).exists();
         let (program, data) = (model.stan_program()?, model.stan_data(&config.stan.generate)?);
-        for (name, text) in [("model.stan", program), ("data.json", data)] {
+        let keys = String::from_utf8(crate::stan::keys_csv(&model.design)?)?;
+        for (name, text) in [("model.stan", program), ("data.json", data), ("keys.csv", keys)] {
             let name = format!("{folder}/{name}");
             if has_draws
                 && std::fs::read(out.path(&name)).is_ok_and(|earlier| earlier != text.as_bytes())

@@ -7,19 +7,19 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::config::{Config, Engine};
-use crate::design::ModuleDesign;
+use crate::design::{ModuleDesign, Quantity};
 use crate::events::Match;
 use crate::figures::Figures;
 use crate::model::{Fit, Model};
 use crate::output::{OutputFolder, STALE_NOTE};
-use crate::posterior::ChainHeader;
 use crate::progress::Progress;
 use crate::report;
 use crate::rows::TeamRows;
 use crate::runs::{
-    FitRecord, Movement, STORED, SavedFit, StanCheck, StoredFile, StoredRun, StoredTerm,
-    TeamRecord, write_matches, write_terms,
+    DRAWS_FILE, FitRecord, Movement, STORED, SavedFit, StanCheck, StoredFile, StoredRun,
+    StoredTerm, TeamRecord, draws_parquet, write_matches, write_terms,
 };
+use crate::stan::{self, ChainHeader};
 use crate::verify::Probe;
 
 const VERIFIED_DRAWS: usize = 8;
@@ -97,7 +97,7 @@ impl<'a> UnsavedFit<'a> {
             fit: name.to_owned(),
             clock: config.model.clock,
             teams: teams.iter().map(team_record).collect(),
-            observations: per_module(|module| module.response.observations()),
+            observations: per_module(|module| module.response().observations()),
             incomplete: per_module(|module| module.dropped),
             uninformed: quantities.filter(|one| !one.informed).map(|one| one.label()).collect(),
             engine: config.sampler.engine,
@@ -121,9 +121,10 @@ impl<'a> UnsavedFit<'a> {
             folder,
         };
         let movement = earlier.map(|run| Movement::since(run, name, &record.match_ids, &terms));
-        let probe = || Probe::new(&model.native, model.native.points_among(draws, VERIFIED_DRAWS));
+        let probe =
+            || anyhow::Ok(Probe::new(&model.native, model.points_among(draws, VERIFIED_DRAWS)?));
         Ok(SavedFit {
-            probe: model.own_program.is_none().then(probe),
+            probe: model.own_program.is_none().then(probe).transpose()?,
             movement: movement.transpose()?,
             summary: fit.summary,
             record,
@@ -137,6 +138,7 @@ impl<'a> UnsavedFit<'a> {
         let write = |name: &str, bytes: &[u8]| out.write(&format!("{folder}/{name}"), bytes);
         write("model.stan", self.program.as_bytes())?;
         write("data.json", self.model.stan_data(&self.config.stan.generate)?.as_bytes())?;
+        write("keys.csv", &stan::keys_csv(&self.model.design)?)?;
         write("summary.csv", &report::summary_csv(&[(self.name, &self.fit.summary)])?)?;
         write("effects.csv", &report::effects_csv(&self.figures)?)?;
         for name in ["predictive.csv", "clustered.csv", "power-scaling.csv", STALE_NOTE] {
@@ -145,10 +147,32 @@ impl<'a> UnsavedFit<'a> {
         if let Some(diagnosis) = &self.figures.diagnosis {
             report::save_diagnosis(diagnosis, out, folder)?;
         }
-        self.write_draws(out, folder)
+        let quantities: Vec<Quantity> =
+            self.fit.summary.all().map(|one| one.quantity.clone()).collect();
+        let named = draws_parquet(&quantities, &self.fit.sampled.draws)?;
+        let mut files = self.write_chains(out, folder)?;
+        files.push(StoredFile::write(out, folder, DRAWS_FILE.to_owned(), &named)?);
+        Ok(files)
     }
 
-    fn write_draws(&self, out: &OutputFolder, folder: &str) -> Result<Vec<StoredFile>> {
+    /// The columns for the chains' CSV files. As text, the groups' levels would take gigabytes.
+    fn chain_columns(&self) -> Vec<usize> {
+        let (design, names) = (&self.model.design, self.fit.sampled.draws.names());
+        let blocks = design.blocks.iter().enumerate().filter(|_| self.model.own_program.is_none());
+        let left_out = blocks.flat_map(|(index, own)| {
+            let levels = (Some(index) != design.unit_block()).then(|| own.block.name.clone());
+            ["raw", "cor_chol"]
+                .map(|end| format!("{}_{end}", own.block.name))
+                .into_iter()
+                .chain(levels)
+        });
+        let left_out: Vec<String> = left_out.collect();
+        let is_kept =
+            |name: &str| !left_out.iter().any(|other| name.split('.').next() == Some(other));
+        (0..names.len()).filter(|&column| is_kept(&names[column])).collect()
+    }
+
+    fn write_chains(&self, out: &OutputFolder, folder: &str) -> Result<Vec<StoredFile>> {
         let (sampler, sampled) = (&self.config.sampler, &self.fit.sampled);
         let write = |name: &str, bytes: &[u8]| {
             StoredFile::write(out, folder, format!("draws/{name}"), bytes)
@@ -163,7 +187,9 @@ impl<'a> UnsavedFit<'a> {
             seconds: self.sampling_seconds,
         };
         let chains = (0..sampled.draws.chains()).into_par_iter();
-        let files = chains.flat_map_iter(|chain| sampled.draws.to_stan_csv(chain, &header));
+        let columns = self.chain_columns();
+        let files =
+            chains.flat_map_iter(|chain| stan::to_csv(&sampled.draws, &columns, chain, &header));
         files.map(|(name, text)| write(&name, text.as_bytes())).collect()
     }
 }

@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 
+use super::{MAX_RHAT, MIN_ESS, Summary};
 use crate::config::{Method, SamplerConfig};
 use crate::design::Quantity;
 use crate::fault;
-use crate::posterior::{Draws, MAX_RHAT, MIN_ESS, Summary};
+use crate::posterior::Draws;
 use crate::progress::{Bar, Progress};
-use crate::sample::{Request, Sampled};
-
-/// NUTS starts at the first, and takes the next, with its shorter steps, after any divergence.
-const TARGET_ACCEPTANCES: [f64; 3] = [0.8, 0.95, 0.995];
+use crate::sample::Request;
+use crate::stan::Sampled;
 
 pub struct Fit {
     pub sampled: Sampled,
@@ -48,19 +47,6 @@ impl Fit {
     }
 }
 
-impl Request {
-    pub fn first(config: &SamplerConfig) -> Self {
-        Self {
-            method: config.method,
-            chains: config.chains.get(),
-            draws: config.draws.get(),
-            warmup: config.warmup.get(),
-            seed: config.seed.get() as u32,
-            target_acceptance: TARGET_ACCEPTANCES[0],
-        }
-    }
-}
-
 /// Repeats `run` with longer chains, shorter steps or the other sampler, until nothing is in doubt or
 /// nothing is left to try. The seed stays, so a longer chain starts with the draws of the shorter one.
 pub fn sample_until_converged(
@@ -69,7 +55,8 @@ pub fn sample_until_converged(
     progress: &Progress,
     run: &dyn Fn(&Request, &Bar) -> Result<Sampled>,
 ) -> Result<Fit> {
-    let (mut request, mut stricter) = (Request::first(config), TARGET_ACCEPTANCES[1..].iter());
+    let (mut request, mut stricter) =
+        (config.request(), SamplerConfig::TARGET_ACCEPTANCES[1..].iter());
     let (bar, mut fallback) = (progress.bar(0, "sampling"), None);
     loop {
         progress.ensure_not_cancelled()?;
@@ -95,7 +82,7 @@ pub fn sample_until_converged(
             && sampled.health.method == Method::Blocks
         {
             fallback = Some("blocks did not converge".to_owned());
-            request = Request { method: Method::Nuts, ..Request::first(config) };
+            request = Request { method: Method::Nuts, ..config.request() };
         } else {
             return Ok(Fit { sampled, summary });
         }

@@ -1,33 +1,71 @@
 //! A model in memory: from a design to a posterior, on any engine.
 
 mod converge;
+mod generated;
 mod own_program;
+mod summary;
 
 use anyhow::{Result, bail};
 
 pub use converge::{Fit, sample_until_converged};
+pub use summary::{Estimate, MAX_RHAT, MIN_ESS, Summary, Worst};
 
 use crate::config::{Config, Engine, Generated, Method};
 use crate::design::{Design, Quantity};
 use crate::fault;
-use crate::native::NativeModel;
+use crate::infer::{self, NativeModel};
 use crate::posterior::Draws;
-use crate::progress::{Bar, Progress};
+use crate::progress::{Bar, Cancelled, Progress};
 use crate::rows::TeamRows;
-use crate::sample::{Constrain, Request, Sampled, sample};
-use crate::stan::{self, CmdStan, Compiler, Executable, Flags};
+use crate::sample::{Monitor, Request, sample};
+use crate::stan::{self, CmdStan, Compiler, Executable, Flags, Sampled};
 
 /// A posterior, ready to be sampled.
 pub struct Model {
     pub design: Design,
     pub native: NativeModel,
-    /// The user's Stan program, which `native` then only standardises and need not agree with.
+    /// The user's Stan program, which `native` need not agree with.
     pub own_program: Option<String>,
+}
+
+/// A sampler's steps, as a bar.
+struct Watch<'a> {
+    bar: &'a Bar,
+    progress: &'a Progress,
+}
+
+impl Monitor for Watch<'_> {
+    fn start(&self, steps: usize) {
+        self.bar.restart(steps as u64);
+    }
+
+    fn advance(&self, steps: usize) -> bool {
+        self.bar.inc(steps as u64);
+        !self.progress.is_cancelled()
+    }
+}
+
+/// With the mend, where there is one.
+fn explained(error: infer::Error) -> anyhow::Error {
+    match error {
+        infer::Error::Cancelled => Cancelled.into(),
+        infer::Error::NoMode { .. } => {
+            fault!("{error}"; "look for absurd times or places in the data").into()
+        }
+        infer::Error::TooDense { .. } => {
+            fault!("{error}"; "cross fewer groups that have thousands of levels").into()
+        }
+        _ => error.into(),
+    }
 }
 
 impl Model {
     pub fn new(design: Design) -> Result<Self> {
-        Ok(Self { native: NativeModel::new(&design)?, design, own_program: None })
+        Ok(Self {
+            native: NativeModel::new(design.model()).map_err(explained)?,
+            design,
+            own_program: None,
+        })
     }
 
     /// The model that `config` describes, for one team.
@@ -49,12 +87,33 @@ impl Model {
         stan::data_json(&self.design, &self.native, generate)
     }
 
+    /// Raw points at `count` draws, spread evenly over the chains.
+    pub fn points_among(&self, draws: &Draws, count: usize) -> Result<Vec<Vec<f64>>> {
+        let parameters = self.native.model.parameters(draws, count)?;
+        Ok(parameters.iter().map(|draw| self.native.to_raw(draw.point())).collect())
+    }
+
+    /// One run of passflow's samplers, on the native density or on another of the same raw points.
+    pub fn sample(
+        &self,
+        density: Option<&dyn infer::Density>,
+        request: &Request,
+        monitor: &dyn Monitor,
+    ) -> Result<Sampled> {
+        let run = sample(&self.native, density, request, monitor).map_err(explained)?;
+        Ok(Sampled {
+            health: run.health.clone(),
+            draws: run.draws(&self.native),
+            cmdstan_files: Vec::new(),
+        })
+    }
+
     /// Samples with the config's engine and method, until the draws have converged or reach its cap.
     pub fn fit(&self, config: &Config, progress: &Progress) -> Result<Fit> {
         ensure_sampler_can_run(config)?;
         let quantities: Vec<Quantity> = self.design.quantities();
         let quantities = |draws: &Draws| match self.own_program {
-            Some(_) => own_program::quantities(&quantities, &self.native.column_names(), draws),
+            Some(_) => own_program::quantities(&quantities, &self.design, draws),
             None => quantities.clone(),
         };
         let until_converged = |run: &dyn Fn(&Request, &Bar) -> Result<Sampled>| {
@@ -68,9 +127,18 @@ impl Model {
             )
         };
         match config.sampler.engine {
-            Engine::Native => until_converged(&|request, bar| {
-                sample(&self.native, &self.native, request, bar)?.constrain(&self.native)
-            }),
+            Engine::Native => {
+                let (generate, request) = (&config.stan.generate, config.sampler.request());
+                self.ensure_room_for(generate, request.chains * request.draws)?;
+                let mut fit = until_converged(&|request, bar| {
+                    self.sample(None, request, &Watch { bar, progress })
+                })?;
+                if !generate.is_empty() {
+                    fit.sampled.draws =
+                        self.with_generated(&fit.sampled.draws, generate, request.seed)?;
+                }
+                Ok(fit)
+            }
             #[cfg(feature = "bridgestan")]
             Engine::Bridgestan => {
                 let path = compiler()?.library(&self.stan_program()?)?;
@@ -80,11 +148,20 @@ impl Model {
                     config.sampler.seed.get() as u32,
                 )?;
                 until_converged(&|request, bar| {
-                    let run = match self.own_program {
-                        Some(_) => crate::sample::sample_unaided(&library, request, bar),
-                        None => sample(&library, &self.native, request, bar),
+                    let (watch, is_own) = (&Watch { bar, progress }, self.own_program.is_some());
+                    let run = match is_own {
+                        true => crate::sample::sample_unaided(&library, request, watch),
+                        false => sample(&self.native, Some(&library), request, watch),
                     };
-                    run?.constrain(&library)
+                    let run = run.map_err(explained)?;
+                    let health = run.health.clone();
+                    let draws = run.draws_by(library.column_names(), |chain| {
+                        let mut row_of = library.constrainer(chain)?;
+                        Ok(move |point| {
+                            row_of(if is_own { point } else { self.native.to_raw(point) })
+                        })
+                    })?;
+                    Ok(Sampled { draws, health, cmdstan_files: Vec::new() })
                 })
             }
             #[cfg(not(feature = "bridgestan"))]
@@ -92,7 +169,8 @@ impl Model {
             Engine::Cmdstan => {
                 let path = compiler()?.executable(&self.stan_program()?)?;
                 let executable = Executable::new(path, &self.stan_data(&config.stan.generate)?)?;
-                until_converged(&|request, bar| executable.sample(request, bar))
+                let guide = self.own_program.is_none().then_some((&self.design, &self.native));
+                until_converged(&|request, bar| executable.sample(guide, request, bar))
             }
         }
     }
@@ -119,12 +197,6 @@ pub(crate) fn ensure_sampler_can_run(config: &Config) -> Result<()> {
             "`blocks` proposes from the built-in model, and cannot run your Stan program";
             "use --method nuts"
         )),
-        Engine::Native if !config.stan.generate.is_empty() => {
-            bail!(fault!(
-                "`stan.generate` asks for Stan's generated quantities, which the native engine does not make";
-                "use --engine bridgestan or cmdstan, or remove the key"
-            ))
-        }
         Engine::Bridgestan if !cfg!(feature = "bridgestan") => {
             bail!(fault!(
                 "this passflow was built without the bridgestan engine";

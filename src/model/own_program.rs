@@ -41,10 +41,19 @@ fn text_of(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-/// The built-in quantities that the program still has, and the variables that it adds to `known`.
-pub fn quantities(built_in: &[Quantity], known: &[String], draws: &Draws) -> Vec<Quantity> {
+/// The built-in quantities that the program still has, and the variables that it adds.
+pub fn quantities(built_in: &[Quantity], design: &Design, draws: &Draws) -> Vec<Quantity> {
     let present: HashSet<&String> = draws.names().iter().collect();
     let variable = |column: &'_ str| column.split('.').next().map(str::to_owned);
+    let mut known: HashSet<String> =
+        built_in.iter().filter_map(|one| variable(&one.column)).collect();
+    known.extend(
+        design
+            .blocks
+            .iter()
+            .flat_map(|own| ["raw", "cor_chol"].map(|end| format!("{}_{end}", own.block.name))),
+    );
+    known.extend(design.modules.iter().filter_map(stan::auxiliary));
     let is_generated =
         |name: &str| ["__", "_rep", "log_lik", "log_prior"].iter().any(|end| name.ends_with(end));
     let varies = |column: &&String| {
@@ -52,8 +61,10 @@ pub fn quantities(built_in: &[Quantity], known: &[String], draws: &Draws) -> Vec
         values.iter().any(|&value| value != values[0])
     };
     let added = (draws.names().chunk_by(|a, b| variable(a) == variable(b)))
-        .filter(|columns| columns.len() <= MAX_ENTRIES && !known.contains(&columns[0]))
-        .filter(|columns| variable(&columns[0]).is_some_and(|name| !is_generated(&name)))
+        .filter(|columns| columns.len() <= MAX_ENTRIES)
+        .filter(|columns| {
+            variable(&columns[0]).is_some_and(|name| !is_generated(&name) && !known.contains(&name))
+        })
         .flatten()
         .filter(varies);
     let kept = built_in.iter().filter(|quantity| present.contains(&quantity.column)).cloned();

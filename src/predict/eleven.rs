@@ -26,7 +26,7 @@ pub struct Posterior {
 impl Posterior {
     pub fn new(design: Design, draws: &Draws) -> Result<Self> {
         let informed = design.modules.par_iter().map(ModuleDesign::informed_terms).collect();
-        Ok(Self { draws: design.parameters(draws, DRAWS)?, informed, design })
+        Ok(Self { draws: design.model().parameters(draws, DRAWS)?, informed, design })
     }
 }
 
@@ -60,6 +60,12 @@ impl<'a> Eleven<'a> {
         };
         let positions =
             positions.iter().map(|name| grouped(name).unwrap_or(name.clone())).collect();
+        // It has no id, so it is no match of the fit's. Its date and competition are the latest's.
+        let latest = rows.matches.last().cloned().unwrap_or_default();
+        let (home, MatchFacts { provider, date, competition, season, .. }) =
+            (Some(at_home), latest);
+        let next_match =
+            MatchFacts { home, provider, date, competition, season, ..MatchFacts::default() };
         let sheet = TeamRows {
             team: rows.team.clone(),
             team_id: rows.team_id.clone(),
@@ -67,7 +73,7 @@ impl<'a> Eleven<'a> {
             positions,
             players: rows.players.clone(),
             player_ids: rows.player_ids.clone(),
-            matches: vec![MatchFacts { home: Some(at_home), ..MatchFacts::default() }],
+            matches: vec![next_match],
             lineups: vec![lineup],
             ..TeamRows::default()
         };

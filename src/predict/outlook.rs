@@ -3,11 +3,11 @@
 use faer::Mat;
 use rayon::prelude::*;
 
-use super::process::pick;
-use super::{Process, Tie, Touch};
+use super::{Fixture, Process, Touch};
 use crate::events::Point;
+use crate::infer::model::{Hazard, draw_choice};
+use crate::infer::random_stream;
 use crate::posterior::Interval;
-use crate::sample::random_stream;
 
 /// When transition probabilities are given, in seconds.
 const TIMES_S: [u32; 10] = [1, 2, 3, 5, 10, 15, 20, 30, 45, 60];
@@ -24,7 +24,7 @@ pub struct Player {
     pub place: Point,
 }
 
-/// The long-run behaviour of a tie: at one draw, or as intervals.
+/// The long-run behaviour of a fixture: at one draw, or as intervals.
 #[derive(Clone)]
 pub struct Figures<T> {
     /// Each team's share of the time in play.
@@ -104,17 +104,23 @@ pub struct Outlook {
     pub figures: Figures<Interval>,
     /// The mean share of all changes of control that go from each player to each.
     pub flows: Mat<f64>,
-    /// `None` with Weibull times, which have no `transitions` either.
-    pub generator: Option<Vec<Vec<Interval>>>,
+    /// Whether times are exponential, so that `transitions` are exact.
+    pub is_markov: bool,
+    pub generator: Vec<Vec<Interval>>,
     /// The posterior mean, whose rows sum to 0 as every draw's do.
-    pub mean_generator: Option<Mat<f64>>,
+    pub mean_generator: Mat<f64>,
     pub transitions: Vec<Transitions>,
     /// Simulated minutes of play, each from a posterior draw of its own.
     pub passages: Vec<Vec<Touch>>,
 }
 
 impl Outlook {
-    pub fn new(tie: &Tie, processes: &[Process], figures: &[Figures<f64>], seed: u32) -> Self {
+    pub fn new(
+        fixture: &Fixture,
+        processes: &[Process],
+        figures: &[Figures<f64>],
+        seed: u32,
+    ) -> Self {
         let n = processes[0].rates.len();
         let mean = |matrices: &[Mat<f64>]| {
             matrices.iter().fold(Mat::zeros(n, n), |sum, one| sum + one) / matrices.len() as f64
@@ -123,17 +129,18 @@ impl Outlook {
             let touches = process.touch_shares();
             Mat::from_fn(n, n, |i, j| touches[i] * process.jumps[(i, j)])
         };
-        let generators: Option<Vec<Mat<f64>>> = processes.iter().map(Process::generator).collect();
+        let generators: Vec<Mat<f64>> = processes.iter().map(Process::generator).collect();
         Self {
-            players: Player::all(tie),
+            players: Player::all(fixture),
             home_players: processes[0].home_players,
             figures: Figures::over(figures, None),
             flows: mean(&processes.iter().map(flow).collect::<Vec<_>>()),
-            generator: generators.as_deref().map(entry_intervals),
-            mean_generator: generators.as_deref().map(mean),
+            is_markov: processes[0].times.iter().all(|time| time.0 == Hazard::Constant),
+            generator: entry_intervals(&generators),
+            mean_generator: mean(&generators),
             transitions: TIMES_S
                 .par_iter()
-                .filter_map(|&seconds| transitions(processes, figures, seconds))
+                .map(|&seconds| transitions(processes, figures, seconds))
                 .collect(),
             passages: (0..PASSAGES)
                 .map(|index| passage(&processes[index * processes.len() / PASSAGES], seed, index))
@@ -143,8 +150,8 @@ impl Outlook {
 }
 
 impl Player {
-    pub(super) fn all(tie: &Tie) -> Vec<Self> {
-        let elevens = tie.elevens.iter().flat_map(|eleven| {
+    pub(super) fn all(fixture: &Fixture) -> Vec<Self> {
+        let elevens = fixture.elevens.iter().flat_map(|eleven| {
             eleven.players().zip(&eleven.lineup().places).map(|((name, position), &place)| Self {
                 team: eleven.team().to_owned(),
                 name: name.to_owned(),
@@ -163,15 +170,9 @@ fn entry_intervals(matrices: &[Mat<f64>]) -> Vec<Vec<Interval>> {
     (0..n).map(|i| (0..n).map(|j| of(i, j)).collect()).collect()
 }
 
-fn transitions(
-    processes: &[Process],
-    figures: &[Figures<f64>],
-    seconds: u32,
-) -> Option<Transitions> {
-    let matrices: Vec<Mat<f64>> = processes
-        .iter()
-        .map(|process| process.transitions(seconds.into()))
-        .collect::<Option<_>>()?;
+fn transitions(processes: &[Process], figures: &[Figures<f64>], seconds: u32) -> Transitions {
+    let matrices: Vec<Mat<f64>> =
+        processes.iter().map(|process| process.transitions(seconds.into())).collect();
     let team_has_ball = [0, 1].map(|side| {
         let team = processes[0].side(side);
         let at_draw = |(matrix, figures): (&Mat<f64>, &Figures<f64>)| {
@@ -180,13 +181,12 @@ fn transitions(
         };
         Interval::of(matrices.iter().zip(figures).map(at_draw).collect())
     });
-    Some(Transitions { seconds, chances: entry_intervals(&matrices), team_has_ball })
+    Transitions { seconds, chances: entry_intervals(&matrices), team_has_ball }
 }
 
 fn passage(process: &Process, seed: u32, index: usize) -> Vec<Touch> {
     let mut rng = random_stream(seed, index);
-    let (first, mut elapsed) =
-        (pick(process.touch_shares().into_iter(), &mut rng).unwrap_or(0), 0.0);
+    let (first, mut elapsed) = (draw_choice(&process.touch_shares(), &mut rng), 0.0);
     let starts_in_time = |touch: &Touch| {
         elapsed += touch.seconds;
         elapsed - touch.seconds < PASSAGE_S

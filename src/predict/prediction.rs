@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Figures, Outlook, Player, Scenario, Tie};
+use super::{Figures, Fixture, Outlook, Player, Scenario};
 use crate::posterior::Interval;
 
 pub struct Prediction {
@@ -23,14 +23,15 @@ pub struct WhatIfOutlook {
 }
 
 impl Prediction {
-    pub fn new(tie: &Tie, scenario: &Scenario, seed: u32) -> Result<Self> {
-        let processes = tie.processes()?;
+    pub fn new(fixture: &Fixture, scenario: &Scenario, seed: u32) -> Result<Self> {
+        let processes = fixture.processes(seed)?;
         let figures: Vec<Figures<f64>> = processes.iter().map(Figures::of).collect();
-        let (changed, changes) = tie.changed(&scenario.what_if)?;
+        let (changed, changes) = fixture.changed(&scenario.what_if)?;
         let what_if = if changes.is_empty() {
             None
         } else {
-            let after: Vec<Figures<f64>> = changed.processes()?.iter().map(Figures::of).collect();
+            let after: Vec<Figures<f64>> =
+                changed.processes(seed)?.iter().map(Figures::of).collect();
             Some(WhatIfOutlook {
                 changes,
                 players: Player::all(&changed),
@@ -39,10 +40,13 @@ impl Prediction {
             })
         };
         Ok(Self {
-            teams: tie.elevens.each_ref().map(|eleven| eleven.team().to_owned()),
-            formations: tie.elevens.each_ref().map(|eleven| eleven.lineup().formation.name.clone()),
+            teams: fixture.elevens.each_ref().map(|eleven| eleven.team().to_owned()),
+            formations: fixture
+                .elevens
+                .each_ref()
+                .map(|eleven| eleven.lineup().formation.name.clone()),
             scenario: scenario.clone(),
-            outlook: Outlook::new(tie, &processes, &figures, seed),
+            outlook: Outlook::new(fixture, &processes, &figures, seed),
             what_if,
         })
     }

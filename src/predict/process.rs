@@ -1,18 +1,18 @@
-//! Who has the ball, as a Markov process, or with Weibull times a semi-Markov one.
+//! Who has the ball, as a Markov process, or with other times than exponential ones a semi-Markov one.
 
 use std::ops::Range;
 
 use faer::{Col, Mat, linalg::solvers::Solve};
-use rand::{Rng, RngExt};
-use rand_distr::Exp1;
-use statrs::function::gamma::gamma;
+use rand::Rng;
+
+use crate::infer::model::{Hazard, draw_choice};
 
 #[derive(Clone, Debug)]
 pub struct Process {
     /// Each player's λ, per second.
     pub rates: Vec<f64>,
-    /// Each player's Weibull shape: 1 if his times are exponential.
-    pub shapes: Vec<f64>,
+    /// The distribution of each player's times, and its own parameters.
+    pub times: Vec<(Hazard, Vec<f64>)>,
     /// The chance that the ball goes next from each player to each other.
     pub jumps: Mat<f64>,
     /// They come first.
@@ -31,32 +31,35 @@ impl Process {
         if side == 0 { 0..self.home_players } else { self.home_players..self.rates.len() }
     }
 
-    /// Q, with qᵢⱼ = λᵢ·P(i → j) and qᵢᵢ = −λᵢ. A semi-Markov process has none.
-    pub fn generator(&self) -> Option<Mat<f64>> {
-        let n = self.rates.len();
-        let entry = |i: usize, j: usize| self.rates[i] * (self.jumps[(i, j)] - f64::from(i == j));
-        self.shapes.iter().all(|&shape| shape == 1.0).then(|| Mat::from_fn(n, n, entry))
+    /// Q: the changes of control from i to j for each second that i has the ball, P(i → j) over his
+    /// mean time. With exponential times that is λᵢ·P(i → j). Each row sums to 0.
+    pub fn generator(&self) -> Mat<f64> {
+        let holds = self.mean_holds();
+        Mat::from_fn(holds.len(), holds.len(), |i, j| {
+            (self.jumps[(i, j)] - f64::from(i == j)) / holds[i]
+        })
     }
 
-    /// exp(Qt): the chance that each player has the ball `seconds` after each other had it.
-    pub fn transitions(&self, seconds: f64) -> Option<Mat<f64>> {
+    /// exp(Qt): the chance that each player has the ball `seconds` after each other had it. Unless
+    /// times are exponential, it is that of the Markov process with the same mean times.
+    pub fn transitions(&self, seconds: f64) -> Mat<f64> {
         // Scaling and squaring: at a norm of at most 1, 18 terms of the series reach rounding error.
-        let fastest = self.rates.iter().copied().fold(0.0, f64::max);
+        let fastest = self.mean_holds().into_iter().map(f64::recip).fold(0.0, f64::max);
         let squarings = (2.0 * fastest * seconds).log2().ceil().clamp(0.0, 64.0) as i32;
-        let step = self.generator()? * (seconds / 2f64.powi(squarings));
+        let step = self.generator() * (seconds / 2f64.powi(squarings));
         let identity = Mat::<f64>::identity(step.nrows(), step.nrows());
         let series = (1..=18)
             .rev()
             .fold(identity.clone(), |rest, k| &identity + &step * rest / f64::from(k));
-        Some((0..squarings).fold(series, |power, _| &power * &power))
+        (0..squarings).fold(series, |power, _| &power * &power)
     }
 
-    /// Each player's mean time on the ball, Γ(1 + 1/k)/λ.
+    /// Each player's mean time on the ball.
     pub fn mean_holds(&self) -> Vec<f64> {
         self.rates
             .iter()
-            .zip(&self.shapes)
-            .map(|(rate, shape)| gamma(1.0 + shape.recip()) / rate)
+            .zip(&self.times)
+            .map(|(rate, (hazard, auxiliary))| hazard.mean(auxiliary)(rate.ln()))
             .collect()
     }
 
@@ -95,20 +98,11 @@ impl Process {
     ) -> impl Iterator<Item = Touch> + 'a {
         let mut player = first;
         std::iter::repeat_with(move || {
-            let seconds =
-                rng.sample::<f64, _>(Exp1).powf(self.shapes[player].recip()) / self.rates[player];
-            let touch = Touch { player, seconds };
-            player = pick(self.jumps.row(player).iter().copied(), rng).unwrap_or(player);
+            let (hazard, auxiliary) = &self.times[player];
+            let touch =
+                Touch { player, seconds: hazard.sampler(auxiliary)(self.rates[player].ln(), rng) };
+            player = draw_choice(&self.jumps.row(player).iter().copied().collect::<Vec<_>>(), rng);
             touch
         })
     }
-}
-
-/// An index, with these probabilities.
-pub(super) fn pick(chances: impl Iterator<Item = f64>, rng: &mut impl Rng) -> Option<usize> {
-    let mut left: f64 = rng.random();
-    chances.into_iter().position(|chance| {
-        left -= chance;
-        left < 0.0
-    })
 }

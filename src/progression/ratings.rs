@@ -6,7 +6,7 @@ use rand_distr::{Distribution, StudentT};
 use rayon::prelude::*;
 
 use super::{Account, Appearance, Measure, Role, Step, Uncertain, Values};
-use crate::sample::random_stream;
+use crate::infer::random_stream;
 
 /// The variation of a player's peers counts as this many matches of his own.
 const PEER_MATCHES: f64 = 4.0;

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::states::Guess;
 use super::{Chain, History, Uncertain};
 use crate::fault;
-use crate::sample::random_stream;
+use crate::infer::random_stream;
 
 /// The prior adds this many possessions to each state. They stay in it for the guessed number of
 /// plays, and then end as guessed.

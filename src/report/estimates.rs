@@ -3,8 +3,8 @@
 use anyhow::Result;
 use polars_core::df;
 
+use crate::model::{Estimate, Summary};
 use crate::output::csv_bytes;
-use crate::posterior::{Estimate, Summary};
 
 /// The summaries of some named fits. A term that the data cannot inform has empty cells.
 pub fn summary_csv(fits: &[(&str, &Summary)]) -> Result<Vec<u8>> {

@@ -90,21 +90,17 @@ pub fn save_prediction(prediction: &Prediction, out: &OutputFolder) -> Result<()
         ("players", players_table(&outlook.players, &outlook.figures)),
         ("simulated-passages", passages_table(outlook)),
     ];
-    if let Some((generator, mean)) = outlook.generator.as_ref().zip(outlook.mean_generator.as_ref())
-    {
-        let rate = |i: usize, j: usize| {
-            vec![Cell::number(mean[(i, j)], 4), Cell::interval(generator[i][j], 4)]
-        };
-        tables.push(("generator", pairs_table(outlook, &["Mean", "Rate"], &[&rate])));
-        let chances: Vec<_> = (outlook.transitions.iter())
-            .map(|at| {
-                |i: usize, j: usize| vec![at.seconds.into(), Cell::interval(at.chances[i][j], 4)]
-            })
-            .collect();
-        let chances: Vec<&dyn Fn(usize, usize) -> Vec<Cell>> =
-            chances.iter().map(|one| one as _).collect();
-        tables.push(("transitions", pairs_table(outlook, &["Seconds", "Probability"], &chances)));
-    }
+    let (generator, mean) = (&outlook.generator, &outlook.mean_generator);
+    let rate = |i: usize, j: usize| {
+        vec![Cell::number(mean[(i, j)], 4), Cell::interval(generator[i][j], 4)]
+    };
+    tables.push(("generator", pairs_table(outlook, &["Mean", "Rate"], &[&rate])));
+    let chances: Vec<_> = (outlook.transitions.iter())
+        .map(|at| |i: usize, j: usize| vec![at.seconds.into(), Cell::interval(at.chances[i][j], 4)])
+        .collect();
+    let chances: Vec<&dyn Fn(usize, usize) -> Vec<Cell>> =
+        chances.iter().map(|one| one as _).collect();
+    tables.push(("transitions", pairs_table(outlook, &["Seconds", "Probability"], &chances)));
     if let Some(WhatIfOutlook { players, differences, .. }) = &prediction.what_if {
         tables.push(("what-if-teams", teams_table(prediction, differences)));
         tables.push(("what-if-players", players_table(players, differences)));
@@ -281,35 +277,31 @@ fn what_if_section(
 
 fn process_section(page: &mut Page, Prediction { outlook, teams, .. }: &Prediction) {
     page.heading("How the ball moves");
-    if let Some(generator) = &outlook.mean_generator {
-        let mut plot =
-            Plot::new("Seconds later", Axis::new("Chance that it has the ball").percent());
-        for (side, team) in teams.iter().enumerate() {
-            let points = || {
-                outlook.transitions.iter().map(|at| (f64::from(at.seconds), at.team_has_ball[side]))
-            };
-            plot = plot
-                .band(team, points().map(|(time, chance)| (time, chance.lower, chance.upper)))
-                .line(team, points().map(|(time, chance)| (time, chance.median)));
-        }
-        let label = |(i, player): (usize, &Player)| {
-            format!("{} {}", if i < outlook.home_players { "H" } else { "A" }, player.position)
-        };
-        let labels: Vec<String> = outlook.players.iter().enumerate().map(label).collect();
-        let per_minute =
-            |i: usize, j: usize| if i == j { f64::NAN } else { 60.0 * generator[(i, j)] };
-        let rates = (0..labels.len())
-            .map(|i| (0..labels.len()).map(|j| per_minute(i, j)).collect())
-            .collect();
-        page.figure("keeping", "A team has the ball now", "It may lose the ball and win it back in between.", plot).figure(
+    let generator = &outlook.mean_generator;
+    let mut plot = Plot::new("Seconds later", Axis::new("Chance that it has the ball").percent());
+    for (side, team) in teams.iter().enumerate() {
+        let points =
+            || outlook.transitions.iter().map(|at| (f64::from(at.seconds), at.team_has_ball[side]));
+        plot = plot
+            .band(team, points().map(|(time, chance)| (time, chance.lower, chance.upper)))
+            .line(team, points().map(|(time, chance)| (time, chance.median)));
+    }
+    let label = |(i, player): (usize, &Player)| {
+        format!("{} {}", if i < outlook.home_players { "H" } else { "A" }, player.position)
+    };
+    let labels: Vec<String> = outlook.players.iter().enumerate().map(label).collect();
+    let per_minute = |i: usize, j: usize| if i == j { f64::NAN } else { 60.0 * generator[(i, j)] };
+    let rates =
+        (0..labels.len()).map(|i| (0..labels.len()).map(|j| per_minute(i, j)).collect()).collect();
+    page.figure("keeping", "A team has the ball now", "It may lose the ball and win it back in between.", plot).figure(
             "generator",
             "The generator",
             format!("How often the ball goes from one player to another while he holds it. H is {} and A is {}.", teams[0], teams[1]),
             HeatMap::new("Changes a minute", labels.clone(), labels, rates).titles("From", "To"),
         );
-    } else {
+    if !outlook.is_markov {
         page.note(
-            "Weibull holding times make the process semi-Markov: it has shares, but no generator.",
+            "Holding times are not exponential, so the process is semi-Markov. Its shares and rates are exact. The chances over time are those of the Markov process with the same mean times, and are rough for the first seconds.",
         );
     }
     page.subheading("Simulated minutes of play");

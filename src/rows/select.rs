@@ -49,8 +49,8 @@ impl Selection {
             teams: data.teams.clone(),
             fitted_before: Vec::new(),
             filter,
-            wrong_scores: data.wrong_scores,
-            rare_positions: data.rare_positions,
+            wrong_scores: data.wrong_scores.unwrap_or_default(),
+            rare_positions: data.rare_positions.unwrap_or_default(),
             graphs: Graphs::new(&data.graphs)?,
             locations: data.locations.as_deref().map(Locations::read).transpose()?,
         })

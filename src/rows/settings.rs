@@ -22,8 +22,8 @@ pub struct DataConfig {
     pub teams: Vec<String>,
     /// A formation, [`MOST_USED`], or `any`, which `None` means too.
     pub formation: Option<String>,
-    pub rare_positions: RarePositions,
-    pub wrong_scores: WrongScores,
+    pub rare_positions: Option<RarePositions>,
+    pub wrong_scores: Option<WrongScores>,
     /// Of saved kloppy frames that do not show theirs.
     pub coordinates: Option<Coordinates>,
     /// Saved frames that do not show their direction have every team attacking to the right.

@@ -12,6 +12,22 @@ pub fn bring_up_to_date(record: &mut Value, path: &Path) {
     if record["format_version"] == 1 {
         from_format_1(record, path);
     }
+    if record["format_version"] == 1 || record["format_version"] == 2 {
+        from_format_2(record);
+    }
+}
+
+/// Format 2 had no presets, and its model was the paper's. It has no `draws.parquet` either, and
+/// its chains' own files hold every parameter.
+fn from_format_2(record: &mut Value) {
+    if let Some(Value::Object(model)) = record.pointer_mut("/config/model") {
+        model.insert("preset".into(), "paper".into());
+    }
+    if let Some(Value::Object(data)) = record.pointer_mut("/config/data")
+        && data.get("formation").is_none_or(Value::is_null)
+    {
+        data.insert("formation".into(), "any".into());
+    }
 }
 
 /// Format 1 had other defaults, which its config now has to spell out.

@@ -1,5 +1,6 @@
 //! Runs on disk: their records, what they keep, and opening and updating them.
 
+mod draws;
 mod migration;
 mod predict;
 mod record;
@@ -9,6 +10,7 @@ mod stored;
 mod truth;
 mod update;
 
+pub use draws::{DRAWS_FILE, draws_parquet};
 pub use predict::predict;
 pub(crate) use record::{FORMAT_VERSION, RunRecord};
 pub use record::{Failure, FitRecord, StanCheck, TeamRecord};

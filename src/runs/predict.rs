@@ -7,7 +7,7 @@ use crate::config::{Changes, Config, Pooling};
 use crate::design::Module;
 use crate::fault;
 use crate::lookup::{help_for_unknown, only_match};
-use crate::predict::{Eleven, Posterior, Prediction, Scenario, Tie};
+use crate::predict::{Eleven, Fixture, Posterior, Prediction, Scenario};
 use crate::progress::Progress;
 use crate::rows::{Graphs, TeamRows};
 
@@ -67,7 +67,7 @@ pub fn predict(
     };
     let [home, away] = [0, 1]
         .map(|side| eleven(side).with_context(|| format!("in the line-up of {}", teams[side])));
-    Prediction::new(&Tie::new([home?, away?], scenario)?, scenario, seed)
+    Prediction::new(&Fixture::new([home?, away?], scenario)?, scenario, seed)
 }
 
 fn ensure_two_team_process(config: &Config) -> Result<()> {

@@ -7,13 +7,13 @@ use serde::Serialize;
 use super::storage::StoredFile;
 use crate::config::{Config, Engine};
 use crate::events::{InputFile, Omission, Provider};
-use crate::posterior::Worst;
+use crate::model::Worst;
 use crate::rows::{Audit, Clock};
 use crate::sample::Health;
 use crate::verify::Disagreement;
 
 /// Of `run.json` and of every file that it lists.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 
 #[derive(Serialize)]
 pub struct RunRecord<'a> {

@@ -4,7 +4,7 @@ use super::{Failure, FitRecord, Movement};
 use crate::config::Config;
 use crate::events::Omission;
 use crate::figures::Figures;
-use crate::posterior::Summary;
+use crate::model::Summary;
 use crate::verify::Probe;
 
 /// What a run's reports are made from.

@@ -11,8 +11,8 @@ use crate::config::Config;
 use crate::events::{Match, table};
 use crate::fault;
 use crate::figures::Figures;
+use crate::model::{Estimate, Summary};
 use crate::output::{OutputFolder, sha256_hex};
-use crate::posterior::{Estimate, Summary};
 
 pub const STORED: &str = "stored";
 /// A team's season is one file, and a league's is written and read in parts, side by side.

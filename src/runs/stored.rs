@@ -6,18 +6,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
+use super::draws::{DRAWS_FILE, read_parquet};
 use super::migration;
 use super::record::FORMAT_VERSION;
 use super::storage::{FIT_AGAIN, StoredFile, StoredTerm, own_paths, under};
 use crate::config::{Config, DataConfig};
-use crate::design::Design;
+use crate::design::{Design, Quantity, Role};
 use crate::events::{self, InputFile, Match, Omission, Season};
 use crate::fault;
 use crate::lookup::{help_for_unknown, only_match};
 use crate::output::{OutputFolder, sha256_hex};
-use crate::posterior::{Draws, chain_file_names};
+use crate::posterior::Draws;
 use crate::progress::Progress;
 use crate::rows::{Dataset, TeamRows};
+use crate::stan::{chain_file_names, read_csv};
 
 /// A run's folder, or the folder of one of its fits.
 #[derive(Deserialize)]
@@ -163,31 +165,45 @@ impl StoredRun {
             )
         );
         let _spinner = progress.spinner("opening the fit");
-        let (rebuilt, draws) = rayon::join(|| self.rebuild(fit, progress), || fit.draws());
-        let ((Dataset { teams, matches, .. }, design), draws) = (rebuilt?, draws?);
+        let (Dataset { teams, matches, .. }, design, quantities) = self.rebuild(fit, progress)?;
+        let draws = fit.draws(&quantities)?;
         Ok(LoadedFit { name: fit.fit.clone(), teams, matches, design, draws })
     }
 
-    fn rebuild(&self, fit: &StoredFit, progress: &Progress) -> Result<(Dataset, Design)> {
+    fn rebuild(
+        &self,
+        fit: &StoredFit,
+        progress: &Progress,
+    ) -> Result<(Dataset, Design, Vec<Quantity>)> {
         let mut config = self.config.clone();
         config.data.teams = fit.teams.iter().map(|team| team.team.clone()).collect();
         let mut dataset = Dataset::of(read_matches(&fit.match_paths()?)?, &config, progress)?;
         self.pin_formations(&mut dataset, &config)?;
         let design = Design::of_teams(&dataset.teams, &config.model, config.priors)?;
 
-        let observations =
-            design.modules.iter().map(|one| (one.module.to_string(), one.response.observations()));
-        let terms =
-            design.quantities().into_iter().map(|quantity| (quantity.module, quantity.term));
+        let observations = design
+            .modules
+            .iter()
+            .map(|one| (one.module.to_string(), one.response().observations()));
+        let (quantities, stored) = (design.quantities(), fit.terms()?);
+        // A list may have a polynomial's coefficients or not.
+        let is_basis = |term: &&StoredTerm| {
+            quantities.iter().any(|one| {
+                one.role == Role::Basis && (&one.module, &one.term) == (&term.module, &term.term)
+            })
+        };
+        let listed = quantities.iter().filter(|one| !matches!(one.role, Role::Basis | Role::Level));
+        let stored =
+            stored.iter().filter(|term| !is_basis(term)).map(|term| (&term.module, &term.term));
         ensure!(
             fit.observations == observations.collect()
-                && terms.eq(fit.terms()?.into_iter().map(|term| (term.module, term.term))),
+                && listed.map(|one| (&one.module, &one.term)).eq(stored),
             fault!(
                 "the matches and config in {} no longer give the model that was fitted", fit.path.display();
                 "{FIT_AGAIN}"
             )
         );
-        Ok((dataset, design))
+        Ok((dataset, design, quantities))
     }
 
     fn match_paths(&self) -> Result<Vec<PathBuf>> {
@@ -217,13 +233,24 @@ impl StoredRun {
 }
 
 impl StoredFit {
-    pub fn draws(&self) -> Result<Draws> {
+    fn draws(&self, quantities: &[Quantity]) -> Result<Draws> {
+        let Some(file) = self.draw_files.iter().find(|file| file.name == DRAWS_FILE) else {
+            return self.chain_draws();
+        };
+        let path = file.checked_path(&self.path)?;
+        read_parquet(&path, quantities, self.chains).map_err(|error| {
+            anyhow!(fault!("{} is damaged: {error:#}", path.display(); "{FIT_AGAIN}"))
+        })
+    }
+
+    /// The columns that the chains' Stan CSV files have.
+    pub fn chain_draws(&self) -> Result<Draws> {
         let folder = self.path.join("draws");
         let path = |chain| folder.join(&chain_file_names(chain)[0]);
         let paths: Vec<PathBuf> =
             (0..self.chains).map(path).take_while(|path| path.exists()).collect();
-        let draws = Draws::read_stan_csv(&paths)
-            .map_err(|error| anyhow!(fault!("{error:#}"; "{FIT_AGAIN}")))?;
+        let draws =
+            read_csv(&paths).map_err(|error| anyhow!(fault!("{error:#}"; "{FIT_AGAIN}")))?;
         ensure!(
             self.chains > 0
                 && (draws.chains(), draws.draws_per_chain()) == (self.chains, self.draws_per_chain),

@@ -167,10 +167,7 @@ impl Movement {
         let size = |term: &MovedTerm| term.shift().map_or(-1.0, f64::abs);
         terms.sort_by(|a, b| size(b).total_cmp(&size(a)));
         let earlier_matches = earlier.map_or(0, |earlier| earlier.match_ids.len());
-        Ok(Self {
-            earlier_matches,
-            new_matches: match_ids.len().saturating_sub(earlier_matches),
-            terms,
-        })
+        let is_new = |id: &&String| earlier.is_none_or(|earlier| !earlier.match_ids.contains(id));
+        Ok(Self { earlier_matches, new_matches: match_ids.iter().filter(is_new).count(), terms })
     }
 }

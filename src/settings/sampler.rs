@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Count;
+pub use crate::sample::Method;
+use crate::sample::Request;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,26 +47,25 @@ pub enum Engine {
     Cmdstan,
 }
 
-/// What draws from the density.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Method {
-    /// blocks where its proposals fit the posterior, and nuts elsewhere
-    Auto,
-    /// Metropolis–Hastings with proposals from a normal expansion
-    Blocks,
-    /// The No-U-Turn sampler
-    Nuts,
-}
-
 impl std::fmt::Display for Engine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
     }
 }
 
-impl std::fmt::Display for Method {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+impl SamplerConfig {
+    /// NUTS starts at the first, and takes the next, with its shorter steps, after any divergence.
+    pub const TARGET_ACCEPTANCES: [f64; 3] = [0.8, 0.95, 0.995];
+
+    /// What the first run of a sampler is asked for.
+    pub fn request(&self) -> Request {
+        Request {
+            method: self.method,
+            chains: self.chains.get(),
+            draws: self.draws.get(),
+            warmup: self.warmup.get(),
+            seed: self.seed.get() as u32,
+            target_acceptance: Self::TARGET_ACCEPTANCES[0],
+        }
     }
 }

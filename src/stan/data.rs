@@ -1,12 +1,14 @@
 //! The program's data, as Stan's JSON: one row for each observation, with indices from 1.
 
 use anyhow::Result;
-use faer::Mat;
 use serde::Serialize;
 
 use super::Generated;
+use super::parts::{Key, Part, auxiliary, counts, keys, parts};
 use crate::design::{Design, ModuleDesign, Pooling, Response};
-use crate::native::{NativeModel, Standardisation};
+use crate::infer::NativeModel;
+use crate::infer::model::Hazard;
+use crate::output::{Cell, Table};
 
 /// A JSON object that is written as it is built, one variable to a line.
 struct Variables(Vec<u8>);
@@ -16,6 +18,20 @@ impl Variables {
         self.0.extend(if self.0.is_empty() { b"{\n" } else { b",\n" });
         self.0.extend(format!("\"{name}\":").bytes());
         Ok(serde_json::to_writer(&mut self.0, &value)?)
+    }
+
+    /// Of indices that count from 0.
+    fn add_indices(
+        &mut self,
+        name: &str,
+        indices: impl Iterator<Item = usize> + Clone,
+    ) -> Result<()> {
+        self.add(name, Array(indices.map(|index| index + 1)))
+    }
+
+    fn finish(mut self) -> Result<String> {
+        self.0.extend(b"\n}\n");
+        Ok(String::from_utf8(self.0)?)
     }
 }
 
@@ -40,18 +56,8 @@ fn matrix(
     )
 }
 
-fn dense(values: &Mat<f64>) -> impl Serialize {
-    matrix(values.nrows(), values.ncols(), |i, j| values[(i, j)])
-}
-
 pub fn data_json(design: &Design, native: &NativeModel, generate: &[Generated]) -> Result<String> {
-    let mut data = Variables(Vec::new());
-    let is_league = design.pooling == Pooling::League;
-    let maps = design.modules.iter().zip(native.standardisations());
-    let with_effects: Vec<_> = maps.filter(|one| one.0.unit.is_some()).map(|one| one.1).collect();
-    if !with_effects.is_empty() {
-        add_effects(&mut data, design, &with_effects)?;
-    }
+    let (mut data, keys) = (Variables(Vec::new()), keys(design));
     for (name, quantity) in [
         ("save_log_prior", Generated::LogPrior),
         ("save_log_lik", Generated::LogLik),
@@ -59,21 +65,24 @@ pub fn data_json(design: &Design, native: &NativeModel, generate: &[Generated]) 
     ] {
         data.add(name, u8::from(generate.contains(&quantity)))?;
     }
-    for (index, (module, map)) in design.modules.iter().zip(native.standardisations()).enumerate() {
-        let (name, priors) = (module.module, design.coefficient_priors(index));
-        let priors = priors.iter().take(module.columns.len());
-        data.add(&format!("{name}_prior_mean"), Array(priors.clone().map(|prior| prior.mean)))?;
-        data.add(&format!("{name}_prior_sd"), Array(priors.map(|prior| prior.sd)))?;
-        data.add(&format!("{name}_centre"), map.centre.iter().collect::<Vec<_>>())?;
-        data.add(&format!("{name}_scale"), dense(&map.scale))?;
-        match (&module.unit, is_league) {
-            (Some(_), false) => data.add(&format!("{name}_shift"), dense(&map.shift))?,
-            (Some(_), true) => data.add(&format!("{name}_tilt"), dense(&map.tilt))?,
-            (None, _) => {}
-        }
-        let (rows, columns) = (module.response.rows(), &module.columns);
+    keys.iter().try_for_each(|key| data.add(&format!("n_{}", key.plural), key.levels.len()))?;
+    data.add("lkj", design.priors.lkj)?;
+    for (index, block) in design.blocks.iter().map(|design| &design.block).enumerate() {
+        let (name, information) = (&block.name, &native.information(index));
+        data.add(&format!("n_{name}_levels"), block.levels)?;
+        data.add(&format!("n_{name}_terms"), block.terms)?;
+        data.add(&format!("{name}_sd_rate"), &block.sd_rates)?;
+        let entry = |level: usize, term: usize| information[term * block.levels + level];
+        data.add(&format!("{name}_information"), matrix(block.levels, block.terms, entry))?;
+    }
+    for module in &design.modules {
+        let (name, rows, columns) = (module.module, module.response().rows(), module.columns());
+        add_outcomes(&mut data, module)?;
+        add_keys(&mut data, module, &keys)?;
         data.add(&format!("n_{name}_terms"), columns.len())?;
-        if is_league {
+        data.add(&format!("{name}_prior_mean"), Array(columns.iter().map(|one| one.prior.mean)))?;
+        data.add(&format!("{name}_prior_sd"), Array(columns.iter().map(|one| one.prior.sd)))?;
+        if design.pooling == Pooling::League {
             add_sparse_matrix(&mut data, module)?;
         } else {
             data.add(
@@ -81,51 +90,97 @@ pub fn data_json(design: &Design, native: &NativeModel, generate: &[Generated]) 
                 matrix(rows, columns.len(), |row, j| columns[j].values[row]),
             )?;
         }
-        add_rows(&mut data, module)?;
+        parts(design, module).iter().try_for_each(|part| add_part(&mut data, part, rows))?;
     }
-    data.0.extend(b"\n}\n");
-    Ok(String::from_utf8(data.0)?)
+    data.finish()
 }
 
-/// `maps` are those of the modules with effects.
-fn add_effects(data: &mut Variables, design: &Design, maps: &[&Standardisation]) -> Result<()> {
-    let (units, groups) = (design.units.len(), design.unit_groups());
-    let width = groups.iter().map(|units| units.len()).max().unwrap_or(0);
-    // A unit's team, and its place in it.
-    let find = |unit: usize| {
-        let team = groups.partition_point(|units| units.end <= unit);
-        (team, unit - groups[team].start)
-    };
-    data.add("effect_sd_rate", design.priors.effect_sd_rate)?;
-    if maps.len() > 1 {
-        data.add("lkj", design.priors.lkj)?;
+/// What each index of the data stands for: those of the keys, and each block's levels.
+pub fn keys_csv(design: &Design) -> Result<Vec<u8>> {
+    let mut table = Table::new(["key", "index", "name", "id"]);
+    let of_blocks = design.blocks.iter().map(|own| {
+        (
+            &*own.block.name,
+            own.levels.iter().map(|level| [level.name.clone(), level.id.clone()]).collect(),
+        )
+    });
+    for (key, levels) in keys(design).into_iter().map(|key| (key.name, key.levels)).chain(of_blocks)
+    {
+        for (index, [name, id]) in (1_usize..).zip(levels) {
+            table.row([Cell::from(key), index.into(), name.into(), id.into()]);
+        }
     }
-    data.add("n_units", units)?;
-    if design.pooling == Pooling::League {
-        data.add("n_teams", groups.len())?;
-        data.add("most_units", width)?;
+    table.to_csv()
+}
+
+/// A raw point as CmdStan's initial values.
+pub(super) fn initial_json(design: &Design, native: &NativeModel, raw: &[f64]) -> Result<String> {
+    let (mut data, values) = (Variables(Vec::new()), native.layout.parameters(&native.model, raw));
+    for (index, module) in design.modules.iter().enumerate() {
+        data.add(&format!("{}_coef", module.module), &values.coefficients[index])?;
+        match (auxiliary(module), module.response().positive_auxiliary()) {
+            (Some(name), Some(_)) => data.add(&name, values.auxiliary[index][0])?,
+            (Some(name), None) => data.add(&name, &values.auxiliary[index])?,
+            (None, _) => {}
+        }
+    }
+    for (block, own) in native.model.blocks.iter().zip(&values.blocks) {
+        let (name, side) = (&block.name, block.correlated_terms());
         data.add(
-            "first_unit",
-            Array(groups.iter().map(|units| units.start + 1).chain([units + 1])),
+            &format!("{name}_raw"),
+            matrix(block.levels, block.terms, |level, term| own.effects[term][level]),
+        )?;
+        data.add(&format!("{name}_sd"), &own.sd)?;
+        data.add(
+            &format!("{name}_cor_chol"),
+            matrix(side, side, |i, j| own.cor_chol[i].get(j).copied().unwrap_or(0.0)),
         )?;
     }
-    let information = |map: &&Standardisation| {
-        Mat::from_fn(units, width, |unit, j| {
-            let (team, i) = find(unit);
-            if j < groups[team].len() { map.evidence[team].information[(i, j)] } else { 0.0 }
-        })
-    };
-    let information: Vec<Mat<f64>> = maps.iter().map(information).collect();
-    data.add("effect_information", Array(information.iter().map(dense)))?;
-    let score = |unit: usize, m: usize| maps[m].evidence[find(unit).0].score[find(unit).1];
-    data.add("effect_score", matrix(units, maps.len(), score))
+    data.finish()
+}
+
+fn add_keys(data: &mut Variables, module: &ModuleDesign, keys: &[Key]) -> Result<()> {
+    let response = module.response();
+    let rows = (0..response.observations())
+        .flat_map(|one| response.rows_of(one).map(move |row| (row, one)));
+    keys.iter().try_for_each(|key| {
+        let indices = rows.clone().map(|(row, observation)| (key.of_row)(module, row, observation));
+        data.add_indices(&format!("{}_{}", module.module, key.name), indices)
+    })
+}
+
+fn add_part(data: &mut Variables, part: &Part, rows: usize) -> Result<()> {
+    let levels = part
+        .varying
+        .first()
+        .map(|one| &one.level)
+        .or(part.smooth.and_then(|one| one.level.as_ref()));
+    if let Some(levels) = levels {
+        data.add_indices(&part.level, levels.iter().map(|&level| level as usize))?;
+    }
+    let prefix = &part.prefix;
+    if let Some(smooth) = part.smooth {
+        let (basis, bins) = (&*smooth.basis, smooth.basis.bins());
+        data.add(&format!("n_{prefix}_bins"), bins)?;
+        data.add(
+            &format!("{prefix}_basis"),
+            matrix(bins, basis.functions, |bin, j| basis.at(bin as u32)[j]),
+        )?;
+        data.add_indices(&format!("{prefix}_bin"), smooth.bin.iter().map(|&bin| bin as usize))?;
+    } else if !part.width.is_empty() {
+        let entry = |row: usize, j: usize| {
+            part.varying[j].values.as_ref().map_or(1.0, |values| values[row])
+        };
+        data.add(&format!("{prefix}_x"), matrix(rows, part.varying.len(), entry))?;
+    }
+    Ok(())
 }
 
 /// The design matrix in compressed rows: a league's is mostly zeros.
 fn add_sparse_matrix(data: &mut Variables, module: &ModuleDesign) -> Result<()> {
     let (mut values, mut columns, mut starts) = (Vec::new(), Vec::new(), vec![1]);
-    for row in 0..module.response.rows() {
-        for (column, number) in module.columns.iter().zip(1u16..) {
+    for row in 0..module.response().rows() {
+        for (column, number) in module.columns().iter().zip(1u16..) {
             if column.values[row] != 0.0 {
                 values.push(column.values[row]);
                 columns.push(number);
@@ -140,26 +195,33 @@ fn add_sparse_matrix(data: &mut Variables, module: &ModuleDesign) -> Result<()> 
     data.add(&format!("{name}_x_start"), starts)
 }
 
-fn add_rows(data: &mut Variables, module: &ModuleDesign) -> Result<()> {
-    let (name, rows) = (module.module, module.response.rows());
-    if let Some(unit) = &module.unit {
-        data.add(&format!("{name}_unit"), Array(unit.iter().map(|unit| unit + 1)))?;
-    }
-    match &module.response {
-        Response::Duration { seconds, ended } => {
-            data.add("n_spells", rows)?;
-            data.add("seconds", seconds)?;
+fn add_outcomes(data: &mut Variables, module: &ModuleDesign) -> Result<()> {
+    let (name, outcome, response) =
+        (module.module, module.module.definition().outcome_name, module.response());
+    let [count, rows] = counts(module);
+    data.add(&count, response.observations())?;
+    match response {
+        Response::Duration { seconds, ended, hazard } => {
+            if let Hazard::Piecewise(intervals) = hazard {
+                data.add(&format!("n_{name}_intervals"), intervals.starts.len())?;
+                data.add(&format!("{name}_interval_start"), &intervals.starts)?;
+                data.add(&format!("{name}_reference_interval"), intervals.reference + 1)?;
+                data.add_indices(
+                    &format!("{name}_interval"),
+                    seconds.iter().map(|&time| intervals.of(time)),
+                )?;
+            }
+            data.add(outcome, seconds)?;
             data.add("ended", Array(ended.iter().copied().map(u8::from)))
         }
         Response::Binary { completed } => {
-            data.add("n_passes", rows)?;
-            data.add("completed", Array(completed.iter().copied().map(u8::from)))
+            data.add(outcome, Array(completed.iter().copied().map(u8::from)))
         }
+        Response::Normal { values } => data.add(outcome, values),
         Response::Choice { first, chosen } => {
-            data.add(&format!("n_{name}_choices"), chosen.len())?;
-            data.add(&format!("n_{name}_options"), rows)?;
-            data.add(&format!("{name}_first"), Array(first.iter().map(|row| row + 1)))?;
-            data.add(&format!("{name}_chosen"), Array(chosen.iter().map(|row| row + 1)))
+            data.add(&rows, response.rows())?;
+            data.add_indices(&format!("{name}_first"), first.iter().copied())?;
+            data.add_indices(outcome, chosen.iter().copied())
         }
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use bridgestan::{Model, StanLibrary, open_library};
 use rand::RngExt;
 
-use crate::sample::{Constrain, Density, random_stream};
+use crate::infer::{Density, random_stream};
 
 pub struct Library {
     model: Model<StanLibrary>,
@@ -51,18 +51,18 @@ impl Density for Library {
 const TRANSFORMED: bool = true;
 const GENERATED: bool = true;
 
-impl Constrain for Library {
-    fn column_names(&self) -> Vec<String> {
+impl Library {
+    pub fn column_names(&self) -> Vec<String> {
         self.model.param_names(TRANSFORMED, GENERATED).split(',').map(str::to_owned).collect()
     }
 
-    fn constrain(&self, points: &[Vec<f64>], chain: usize) -> Result<Vec<Vec<f64>>> {
+    /// A function from a chain's unconstrained points to their rows.
+    pub fn constrainer(&self, chain: usize) -> Result<impl FnMut(Vec<f64>) -> Result<Vec<f64>>> {
         let mut rng = self.model.new_rng(random_stream(self.seed, usize::MAX - chain).random())?;
-        let row = |point: &Vec<f64>| {
+        Ok(move |point: Vec<f64>| {
             let mut row = vec![0.0; self.model.param_num(TRANSFORMED, GENERATED)];
-            self.model.param_constrain(point, TRANSFORMED, GENERATED, &mut row, Some(&mut rng))?;
+            self.model.param_constrain(&point, TRANSFORMED, GENERATED, &mut row, Some(&mut rng))?;
             Ok(row)
-        };
-        points.iter().map(row).collect()
+        })
     }
 }

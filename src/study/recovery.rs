@@ -8,7 +8,8 @@ use super::sensitivity::with_later_seed;
 use super::{SeasonSize, Simulation, Truth, Value};
 use crate::config::{Config, Engine};
 use crate::model::Model;
-use crate::posterior::{Estimate, Interval, Summary};
+use crate::model::{Estimate, Summary};
+use crate::posterior::Interval;
 use crate::progress::Progress;
 
 pub struct Recovery {

@@ -7,7 +7,7 @@ use crate::design::Quantity;
 use crate::diagnose::Diagnosis;
 use crate::fault;
 use crate::model::Model;
-use crate::posterior::{Estimate, Summary};
+use crate::model::{Estimate, Summary};
 use crate::progress::Progress;
 use crate::rows::TeamRows;
 

@@ -10,12 +10,14 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 use statrs::statistics::Statistics;
 
 use super::toy_rows;
-use crate::config::{Effects, Family, ModelConfig, Pooling, Priors};
-use crate::design::{Design, Module};
+use crate::config::{Effects, Family, ModelConfig, Pooling, Preset, Priors};
+use crate::design::{Design, Module, Term};
+use crate::infer::random_stream;
 use crate::model::Model;
 use crate::progress::Bar;
 use crate::rows::TeamRows;
-use crate::sample::{Request, Sampled, random_stream};
+use crate::sample::Request;
+use crate::stan::Sampled;
 
 /// Draws that each truth is ranked among. They are spread over the chains, to be nearly independent.
 const RANKED_DRAWS: usize = 39;
@@ -32,7 +34,28 @@ pub struct Calibration {
 
 /// The paper's model on one team's simulated rows.
 pub fn calibration_design(passes: usize) -> Result<Design> {
-    with_narrow_priors(&[toy_rows(passes, 1)], &ModelConfig::default())
+    with_narrow_priors(&[toy_rows(passes, 1)], &ModelConfig::of_preset(Preset::Paper))
+}
+
+/// Crossed groups, correlated slopes, a curve and a surface, beside the default match effects. Under
+/// its prior one SD in five is below 0.1.
+pub fn calibration_crossed(passes: usize) -> Result<Design> {
+    let mut model = ModelConfig {
+        modules: vec![Module::Holding, Module::Success],
+        effects: Effects::None,
+        ..ModelConfig::default()
+    };
+    let terms = |texts: &[&str]| {
+        texts.iter().map(|&text| Term::try_from(text.to_owned())).collect::<Result<_>>()
+    };
+    model.holding.covariates = Some(terms(&["winning", "(1 | id | player)"])?);
+    model.success.covariates = Some(terms(&[
+        "air",
+        "(1 + air | id | player)",
+        "s(length, k = 6)",
+        "s(end_x, end_y, k = 8)",
+    ])?);
+    with_narrow_priors(&[toy_rows(passes, 1)], &model)
 }
 
 /// All four modules, with Weibull times and player effects, on a simulated league.
@@ -41,8 +64,8 @@ pub fn calibration_league(teams: u32, passes_each: usize) -> Result<Design> {
         modules: Module::ALL.to_vec(),
         effects: Effects::Player,
         pooling: Pooling::League,
-        family: Family::Weibull,
-        ..ModelConfig::default()
+        family: Some(Family::Weibull),
+        ..ModelConfig::of_preset(Preset::Paper)
     };
     let team = |seed| TeamRows { team: format!("Simulated {seed}"), ..toy_rows(passes_each, seed) };
     with_narrow_priors(&(1..=teams).map(team).collect::<Vec<_>>(), &model)
@@ -58,9 +81,10 @@ fn with_narrow_priors(teams: &[TeamRows], model: &ModelConfig) -> Result<Design>
     };
     let mut design = Design::of_teams(teams, model, priors)?;
     // Lengths and counts run into the tens, so they are measured in twenties.
-    let columns = design.modules.iter_mut().flat_map(|module| &mut module.columns);
+    let columns =
+        design.modules.iter_mut().flat_map(|module| &mut module.submodel.predictor.columns);
     let large = columns
-        .filter(|column| ["length", "passes_received", "distance"].contains(&column.term.as_str()));
+        .filter(|column| ["length", "passes_received", "distance"].contains(&column.name.as_str()));
     large.for_each(|column| {
         column.values = column.values.iter().map(|value| value / 20.0).collect()
     });
@@ -78,7 +102,7 @@ pub fn calibrate(
     let quantities = design.quantities();
     let ranks = |replication: usize| -> Result<Vec<usize>> {
         let mut rng = random_stream(request.seed, replication);
-        let truth = design.draw_prior(&mut rng);
+        let truth = design.model().draw_prior(&mut rng);
         let model = Model::new(design.replicate(&truth, &mut rng))?;
         let draws = sampler(&model, &Request { seed: rng.random(), ..*request })?.draws;
         let spacing = draws.chains() * draws.draws_per_chain() / RANKED_DRAWS;
@@ -90,7 +114,9 @@ pub fn calibrate(
                 .into_iter()
                 .step_by(spacing)
                 .take(RANKED_DRAWS);
-            Ok(thinned.filter(|&draw| draw < quantity.value_in(&truth)).count())
+            Ok(thinned
+                .filter(|&draw| Some(draw) < quantity.place.map(|place| truth.get(place)))
+                .count())
         };
         quantities.iter().map(rank).collect()
     };

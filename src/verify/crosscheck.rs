@@ -82,7 +82,7 @@ pub fn crosscheck(
     };
     let reference = fit(Engine::Cmdstan, Method::Nuts)?;
     let quantities: Vec<Quantity> =
-        reference.summary.estimates.iter().map(|one| one.quantity.clone()).collect();
+        reference.summary.all().map(|one| one.quantity.clone()).collect();
     let mut comparisons = Vec::new();
     for &engine in engines {
         for &method in methods {

@@ -6,7 +6,9 @@ mod crosscheck;
 mod probe;
 mod toy;
 
-pub use calibration::{Calibration, calibrate, calibration_design, calibration_league};
+pub use calibration::{
+    Calibration, calibrate, calibration_crossed, calibration_design, calibration_league,
+};
 pub use check::{Check, CheckedRegion, check};
 pub use crosscheck::{Comparison, Crosscheck, Difference, compare, critical_z, crosscheck};
 pub use probe::{Disagreement, Probe, STAN_ROUTE, STAN_TOLERANCE};

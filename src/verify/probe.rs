@@ -5,8 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::native::NativeModel;
-use crate::sample::{Approximation, Density};
+use crate::infer::{Density, NativeModel};
 use crate::stan::Compiler;
 
 pub const STAN_TOLERANCE: f64 = 1e-9;
@@ -50,10 +49,8 @@ fn relative(error: f64, size: f64) -> f64 {
 impl Probe {
     pub fn new(model: &NativeModel, points: Vec<Vec<f64>>) -> Self {
         // Each module's coefficients, and then the effects together with their covariance.
-        let mut blocks = model.normal_blocks();
-        if let Some(last) = blocks.last_mut() {
-            last.end = model.dim();
-        }
+        let mut blocks = model.layout.coefficients.clone();
+        blocks.push(blocks.last().map_or(0, |last| last.end)..model.dim());
         Self { native: gradients(model, &points), points, blocks }
     }
 
@@ -74,7 +71,7 @@ impl Probe {
         let constant = stan[0].0 - self.native[0].0;
         let disagreement = |(point, (density, gradient)): (usize, &(f64, Vec<f64>))| Disagreement {
             log_density: relative(density - constant - self.native[point].0, self.native[point].0),
-            gradient: self.gradient_error(point, gradient, 0.0),
+            gradient: self.gradient_error(&self.native[point].1, gradient, 0.0),
         };
         Ok(stan.iter().enumerate().map(disagreement).collect())
     }
@@ -100,8 +97,7 @@ impl Probe {
 
     /// The largest error beyond `noise`, relative to the largest native entry of the same block:
     /// a steep module cannot hide a fault in a flat one.
-    pub(super) fn gradient_error(&self, point: usize, other: &[f64], noise: f64) -> f64 {
-        let native = &self.native[point].1;
+    pub(super) fn gradient_error(&self, native: &[f64], other: &[f64], noise: f64) -> f64 {
         let block_error = |block: &Range<usize>| {
             let size = native[block.clone()].iter().fold(0.0, |size, slope| slope.abs().max(size));
             let beyond_noise =

@@ -3,10 +3,10 @@
 use rand::{Rng, RngExt};
 
 use crate::events::{Formation, PITCH_LENGTH_M, PITCH_WIDTH_M, Point};
+use crate::infer::random_stream;
 use crate::rows::{
     Audit, Clock, Holder, Lineup, MAX_ON_PITCH, MatchFacts, Moment, Pass, Spell, TeamRows, Turnover,
 };
-use crate::sample::random_stream;
 
 /// A 4-4-2 on a grid: each position's name, line and lane. Distances are steps of a chess king.
 const GRID: [(&str, u8, u8); MAX_ON_PITCH] = [

@@ -20,3 +20,17 @@
     }
     return chosen;
   }
+
+  /**
+   * The sum of choice_log_lik, with the denominators as one sparse product, which is faster.
+   * `option` is 1, 2, 3 and so on, and `ones` has a 1 for each option.
+   */
+  real choice_log_lik_sum(vector utility, array[] int first, array[] int chosen,
+                          array[] int option, data vector ones) {
+    if (min(utility) < -300 || max(utility) > 300) {  // exp would leave its range
+      return sum(choice_log_lik(utility, first, chosen));
+    }
+    vector[size(chosen)] total
+      = csr_matrix_times_vector(size(chosen), rows(utility), ones, option, first, exp(utility));
+    return sum(utility[chosen]) - sum(log(total));
+  }

@@ -3,9 +3,9 @@
 use passflow::design::{Design, Module, Response};
 use passflow::diagnose::{Diagnosis, SENSITIVE, Statistic};
 use passflow::fit::{Fit, Model};
+use passflow::infer::random_stream;
 use passflow::progress::Progress;
 use passflow::rows::Dataset;
-use passflow::sample::random_stream;
 use passflow::verify::toy_rows;
 use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};

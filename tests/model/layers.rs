@@ -6,11 +6,10 @@ use walkdir::WalkDir;
 
 /// From the bottom up. A module may import those of its own layer and of the layers before it.
 const LAYERS: &[&[&str]] = &[
-    &["events", "lookup", "fault", "Fault"],
+    &["events", "lookup", "fault", "Fault", "infer", "posterior", "sample"],
     &["settings"],
     &["progress"],
     &["interrupt"],
-    ENGINE,
     &["output"],
     &["rows"],
     &["design"],
@@ -30,9 +29,6 @@ const LAYERS: &[&[&str]] = &[
     &["fit", "lib"],
     &["cli", "main"],
 ];
-
-/// These read the design, and their own imports are not checked.
-const ENGINE: &[&str] = &["lanes", "native", "posterior", "sample"];
 
 fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|layer| layer.contains(&module))
@@ -80,7 +76,7 @@ fn no_import_points_up() {
         let name = path.strip_prefix(&src).unwrap();
         let Some(top) = name.iter().next() else { continue };
         let module = top.to_str().unwrap().trim_end_matches(".rs");
-        if path.extension().is_some_and(|ending| ending == "rs") && !ENGINE.contains(&module) {
+        if path.extension().is_some_and(|ending| ending == "rs") {
             let source = std::fs::read_to_string(&path).unwrap();
             let place = |breach| format!("{}: {breach}", name.display());
             found.extend(breaches(module, &source).into_iter().map(place));

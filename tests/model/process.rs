@@ -4,10 +4,10 @@ use faer::{Mat, mat};
 use passflow::config::Config;
 use passflow::design::{Module, Response};
 use passflow::fit::Model;
-use passflow::predict::{Eleven, Figures, Posterior, Process, Scenario, Tie};
+use passflow::infer::random_stream;
+use passflow::predict::{Eleven, Figures, Fixture, Posterior, Process, Scenario};
 use passflow::progress::Progress;
 use passflow::rows::{Dataset, Graphs};
-use passflow::sample::random_stream;
 
 use crate::support::{WHOLE_PROCESS, config, in_project};
 
@@ -34,7 +34,7 @@ fn two_states_have_their_closed_form() {
 /// Alderwick against Brackmere, by a fit of the sample, with the posterior's design and draws.
 fn with_tie(
     scenario: &str,
-    check: impl FnOnce(&Tie, &Scenario, &Model, &passflow::posterior::Draws),
+    check: impl FnOnce(&Fixture, &Scenario, &Model, &passflow::posterior::Draws),
 ) {
     let mut config: Config = config(&format!(
         "data.teams = ['Alderwick', 'Brackmere']\n{WHOLE_PROCESS}pooling = 'league'\n[sampler]\nchains = 1\ndraws = 20\nmax_draws = 20\nwarmup = 50"
@@ -49,59 +49,68 @@ fn with_tie(
     let elevens = [(0, &scenario.home), (1, &scenario.away)].map(|(side, sheet)| {
         Eleven::of_sheet(&posterior, &teams[side], sheet, side == 0, &graphs).unwrap()
     });
-    check(&Tie::new(elevens, &scenario).unwrap(), &scenario, &model, &draws);
+    check(&Fixture::new(elevens, &scenario).unwrap(), &scenario, &model, &draws);
 }
 
 #[test]
 fn the_generator_is_the_papers_and_its_rows_sum_to_zero() {
-    with_tie("score = [1, 0]\nhome.values.passes_received.Adrow = 7", |tie, _, model, draws| {
-        let generator = tie.processes().unwrap()[0].generator().unwrap();
-        assert!(generator.nrows() == 22 && generator.row_iter().all(|row| row.sum().abs() < 1e-14));
+    with_tie(
+        "score = [1, 0]\nhome.values.passes_received.Adrow = 7",
+        |fixture, _, model, draws| {
+            let generator = fixture.processes().unwrap()[0].generator().unwrap();
+            assert!(
+                generator.nrows() == 22 && generator.row_iter().all(|row| row.sum().abs() < 1e-14)
+            );
 
-        // Alderwick's left back, Achlin, is player 1, and its centre backs are 2 and 3.
-        let quantities = model.design.quantities();
-        let of = |module: &str, term: &str| {
-            let quantity =
-                quantities.iter().find(|one| one.module == module && one.term == term).expect(term);
-            draws.column(&quantity.column).unwrap()[0][0]
-        };
-        let predictor = |module| {
-            ["team[Alderwick]", "position[LB]", "winning"]
-                .map(|term| of(module, term))
-                .iter()
-                .sum::<f64>()
-        };
-        let odds = (predictor("success") + of("success", "effect[Alderwick:Achlin]")).exp();
-        assert!((generator[(1, 1)] + predictor("holding").exp()).abs() < 1e-12);
-        assert!(
-            (generator.row(1).get(11..).sum() - predictor("holding").exp() / (1.0 + odds)).abs()
-                < 1e-12
-        );
-        let utility = |module, position, player| {
-            of(module, &format!("position[{position}]")) + of(module, &format!("effect[{player}]"))
-        };
-        let nearer = utility("receiver", "LCB", "Alderwick:Adrow")
-            - utility("receiver", "RCB", "Alderwick:Aflet")
-            - of("receiver", "graph_distance")
-            + 7.0 * of("receiver", "passes_received");
-        assert!(((generator[(1, 2)] / generator[(1, 3)]).ln() - nearer).abs() < 1e-12);
+            // Alderwick's left back, Achlin, is player 1, and its centre backs are 2 and 3.
+            let quantities = model.design.quantities();
+            let of = |module: &str, term: &str| {
+                let quantity = quantities
+                    .iter()
+                    .find(|one| one.module == module && one.term == term)
+                    .expect(term);
+                draws.column(&quantity.column).unwrap()[0][0]
+            };
+            let predictor = |module| {
+                ["team[Alderwick]", "position[LB]", "winning"]
+                    .map(|term| of(module, term))
+                    .iter()
+                    .sum::<f64>()
+            };
+            let odds = (predictor("success") + of("success", "effect[Alderwick:Achlin]")).exp();
+            assert!((generator[(1, 1)] + predictor("holding").exp()).abs() < 1e-12);
+            assert!(
+                (generator.row(1).get(11..).sum() - predictor("holding").exp() / (1.0 + odds))
+                    .abs()
+                    < 1e-12
+            );
+            let utility = |module, position, player| {
+                of(module, &format!("position[{position}]"))
+                    + of(module, &format!("effect[{player}]"))
+            };
+            let nearer = utility("receiver", "LCB", "Alderwick:Adrow")
+                - utility("receiver", "RCB", "Alderwick:Aflet")
+                - of("receiver", "graph_distance")
+                + 7.0 * of("receiver", "passes_received");
+            assert!(((generator[(1, 2)] / generator[(1, 3)]).ln() - nearer).abs() < 1e-12);
 
-        // His slot is (30, 7), which Brackmere sees as (75, 61).
-        let away = &tie.elevens[1].lineup().places;
-        let distance = |slot: usize| (away[slot].x - 75.0).hypot(away[slot].y - 61.0);
-        let likelier = utility("turnover", "LCB", "Brackmere:Barsk")
-            - utility("turnover", "CB", "Brackmere:Belvor")
-            + (distance(1) - distance(2)) * of("turnover", "distance");
-        assert!(((generator[(1, 12)] / generator[(1, 13)]).ln() - likelier).abs() < 1e-12);
-        let turnovers = &model.design.modules[Module::Turnover as usize].response;
-        assert!(matches!(turnovers, Response::Choice { first, .. } if first[1] == 11));
-    });
+            // His slot is (30, 7), which Brackmere sees as (75, 61).
+            let away = &fixture.elevens[1].lineup().places;
+            let distance = |slot: usize| (away[slot].x - 75.0).hypot(away[slot].y - 61.0);
+            let likelier = utility("turnover", "LCB", "Brackmere:Barsk")
+                - utility("turnover", "CB", "Brackmere:Belvor")
+                + (distance(1) - distance(2)) * of("turnover", "distance");
+            assert!(((generator[(1, 12)] / generator[(1, 13)]).ln() - likelier).abs() < 1e-12);
+            let turnovers = &model.design.modules[Module::Turnover as usize].response;
+            assert!(matches!(turnovers, Response::Choice { first, .. } if first[1] == 11));
+        },
+    );
 }
 
 #[test]
 fn long_simulations_match_the_stationary_law_the_spells_and_exp_qt() {
-    with_tie("", |tie, _, _, _| {
-        let markov = tie.processes().unwrap().remove(0);
+    with_tie("", |fixture, _, _, _| {
+        let markov = fixture.processes().unwrap().remove(0);
         let semi_markov = Process { shapes: [[1.7; 11], [0.8; 11]].concat(), ..markov.clone() };
         assert!(semi_markov.generator().is_none());
         let mut rng = random_stream(1, 0);
@@ -148,10 +157,11 @@ fn long_simulations_match_the_stationary_law_the_spells_and_exp_qt() {
 fn a_change_touches_only_what_it_names() {
     with_tie(
         "what_if = { swap = [['Alderwick:CF', 'avenk']], remove = [['Abrel', 'Adrow']] }",
-        |tie, scenario, _, _| {
-            let (changed, words) = tie.changed(&scenario.what_if).unwrap();
+        |fixture, scenario, _, _| {
+            let (changed, words) = fixture.changed(&scenario.what_if).unwrap();
             assert_eq!(words, ["Avenk plays in place of Astrin", "Abrel cannot pass to Adrow"]);
-            let [before, after] = [tie, &changed].map(|tie| tie.processes().unwrap().remove(0));
+            let [before, after] =
+                [fixture, &changed].map(|fixture| fixture.processes().unwrap().remove(0));
             assert!(
                 after.jumps[(0, 2)] == 0.0
                     && (after.retention(0) - before.retention(0)).abs() < 1e-14

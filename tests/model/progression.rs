@@ -1,10 +1,10 @@
 //! The progression chain, against a chain solved on paper and against simulation.
 
 use passflow::events::Point;
+use passflow::infer::random_stream;
 use passflow::progression::{
     Action, Chain, History, Matrices, Memory, Node, Play, Possession, Sample, States, Values, Zones,
 };
-use passflow::sample::random_stream;
 use rand::{Rng, RngExt};
 
 /// Two halves, with no pressure: states 0 and 1, and then the set pieces.

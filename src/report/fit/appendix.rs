@@ -4,8 +4,8 @@ use super::skipped;
 use super::text::sampler_line;
 use super::words::listed;
 use crate::config::{Config, Family};
+use crate::model::{MAX_RHAT, MIN_ESS, Summary};
 use crate::output::{Cell, Table};
-use crate::posterior::{MAX_RHAT, MIN_ESS, Summary};
 use crate::report::html::Page;
 use crate::report::svg::Plot;
 use crate::report::{decimals, stan_check_text};
@@ -137,7 +137,11 @@ fn model(config: &Config) -> Table {
             format!("{}: {}", module.meaning(), terms.join(", ")).into(),
         ]);
     }
-    let family = if model.family == Family::Weibull { "Weibull" } else { "exponential" };
+    let family = match model.family() {
+        Family::Exponential => "exponential",
+        Family::Weibull => "Weibull",
+        Family::Piecewise => "piecewise exponential",
+    };
     let priors = format!(
         "coefficients normal with SD {} unless they have their own, effects' SDs exponential with rate {}, correlations LKJ({})",
         priors.coefficient_sd.get(),

@@ -4,7 +4,7 @@ use super::findings::ranked;
 use super::words::{CUT_OUT, Words, capital, label, ratio};
 use crate::design::Module;
 use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M};
-use crate::figures::{Judged, Network, Slope, Slot, Tally, TeamFigures, UnitFigures, ZONE_GRID};
+use crate::figures::{Assessed, Network, Slope, Slot, Tally, TeamFigures, UnitFigures, ZONE_GRID};
 use crate::output::Cell;
 use crate::report::html::Page;
 use crate::report::svg::{Axis, Forest, Node, Pitch, Zone};
@@ -109,7 +109,7 @@ pub fn slopes(page: &mut Page, slopes: &[Slope], words: Words) {
 
 /// The level, if the slope is one position's.
 fn position(slope: &Slope) -> Option<&str> {
-    slope.term.strip_prefix("position[")?.strip_suffix(']').filter(|level| !level.contains(':'))
+    slope.position.as_deref()
 }
 
 fn slope_forest(slopes: &[&Slope], words: Words) -> Forest {
@@ -122,9 +122,9 @@ fn slope_forest(slopes: &[&Slope], words: Words) -> Forest {
 /// Marks the rows whose interval could not be widened, unless that is so for all.
 pub fn with_rows(
     forest: Forest,
-    rows: impl IntoIterator<Item = (impl Into<String>, Judged)>,
+    rows: impl IntoIterator<Item = (impl Into<String>, Assessed)>,
 ) -> Forest {
-    let rows: Vec<(String, Judged)> =
+    let rows: Vec<(String, Assessed)> =
         rows.into_iter().map(|(name, one)| (name.into(), one)).collect();
     let any_widened = rows.iter().any(|row| row.1.wider.is_some());
     forest.rows(rows.into_iter().map(|(name, judged)| {
@@ -167,7 +167,7 @@ pub fn time_by_team<'a>(
 /// All the units of a team, or those at either end of a league.
 pub fn effects(page: &mut Page, teams: &[TeamFigures], words: Words) {
     for module in words.effect_modules() {
-        let row = |(team, unit, effect): (&TeamFigures, &UnitFigures, Judged)| {
+        let row = |(team, unit, effect): (&TeamFigures, &UnitFigures, Assessed)| {
             let of_team = if teams.len() > 1 { format!(", {}", team.team) } else { String::new() };
             (format!("{}{of_team}", unit.name), effect.map(f64::exp))
         };

@@ -3,7 +3,7 @@
 use super::has_one_provider;
 use super::words::{CUT_OUT, Comparison, ODDS, TIME, Words, capital, change, ratio};
 use crate::design::Module;
-use crate::figures::{Figures, Judged, Slope, Tally, TeamFigures, TimeOnBall, UnitFigures};
+use crate::figures::{Assessed, Figures, Slope, Tally, TeamFigures, TimeOnBall, UnitFigures};
 use crate::output::Cell;
 use crate::runs::SavedFit;
 
@@ -62,7 +62,7 @@ pub fn size_of(slope: &Slope, words: Words) -> String {
 }
 
 /// What a change in log-odds does to the usual chance of success.
-fn chance(tallies: impl Iterator<Item = Tally>, change: Judged) -> String {
+fn chance(tallies: impl Iterator<Item = Tally>, change: Assessed) -> String {
     let (completed, passes) =
         tallies.fold((0, 0), |sums, one| (sums.0 + one.completed, sums.1 + one.passes));
     let usual = Tally { passes, completed }.completion();
@@ -122,7 +122,10 @@ pub fn time_between<'a>(
 }
 
 /// Each unit that has an effect in `module`, from the highest to the lowest.
-pub fn ranked(teams: &[TeamFigures], module: Module) -> Vec<(&TeamFigures, &UnitFigures, Judged)> {
+pub fn ranked(
+    teams: &[TeamFigures],
+    module: Module,
+) -> Vec<(&TeamFigures, &UnitFigures, Assessed)> {
     let units = teams.iter().flat_map(|team| team.units.iter().map(move |unit| (team, unit)));
     let mut ranked: Vec<_> =
         units.filter_map(|(team, unit)| Some((team, unit, unit.effect(module)?))).collect();
@@ -143,7 +146,7 @@ fn standing_out(figures: &Figures, module: Module, words: Words) -> Vec<Finding>
         Module::Receiver => vec![(highest, "is sought out")],
         _ => vec![(highest, "wins the ball more often")],
     };
-    let finding = |(found, claim): (Option<&(&TeamFigures, &UnitFigures, Judged)>, &str)| {
+    let finding = |(found, claim): (Option<&(&TeamFigures, &UnitFigures, Assessed)>, &str)| {
         let (team, unit, effect) = found?;
         let of_team =
             if figures.teams.len() > 1 { format!(" of {}", team.team) } else { String::new() };

@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::words::{Words, capital};
 use crate::config::Effects;
-use crate::figures::{Figures, Judged, TeamFigures};
+use crate::figures::{Assessed, Figures, TeamFigures};
 use crate::output::{Cell, Table};
 use crate::report::html::Page;
 
 /// A change in log-odds as an odds ratio, in bold if it is clear.
-fn odds_ratio(effect: Judged) -> Cell {
+fn odds_ratio(effect: Assessed) -> Cell {
     let cell = Cell::interval(effect.map(f64::exp).widest(), 2);
     if effect.is_clear() { cell.strong() } else { cell }
 }
@@ -83,7 +83,7 @@ pub fn effects_csv(figures: &Figures) -> Result<Vec<u8>> {
         if unit.effects.is_empty() {
             table.row(known());
         }
-        for &(module, _, Judged { posterior, wider }) in &unit.effects {
+        for &(module, _, Assessed { posterior, wider }) in &unit.effects {
             let wider = wider.into_iter().flat_map(|wider| [wider.lower, wider.upper]);
             let numbers =
                 [posterior.median, posterior.lower, posterior.upper].into_iter().chain(wider);

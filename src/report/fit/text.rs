@@ -4,9 +4,9 @@ use super::findings::{findings, ranked};
 use super::overview::{formation_of, teams_table};
 use super::words::{Words, matches};
 use crate::design::Module;
-use crate::figures::{Judged, TeamFigures};
+use crate::figures::{Assessed, TeamFigures};
+use crate::model::Estimate;
 use crate::output::{Cell, Table, printable};
-use crate::posterior::Estimate;
 use crate::report::{decimals, diagnosis_text};
 use crate::runs::{FitRecord, SavedFit, SavedRun};
 
@@ -90,7 +90,7 @@ fn section(title: &str, table: &Table) -> String {
 
 const HEADER: [&str; 5] = ["", "median", "2.5%", "97.5%", "wider"];
 
-fn cells(name: &str, Judged { posterior, wider }: Judged, decimals: usize) -> Vec<Cell> {
+fn cells(name: &str, Assessed { posterior, wider }: Assessed, decimals: usize) -> Vec<Cell> {
     let mut cells = vec![format!("  {name}").into()];
     cells.extend(
         [posterior.median, posterior.lower, posterior.upper].map(|end| Cell::number(end, decimals)),
@@ -104,7 +104,7 @@ fn estimates(fit: &SavedFit, module: &str) -> Table {
     let mut table = Table::new(HEADER.into_iter().take(4 + usize::from(diagnosis.is_some())));
     let is_shown = |one: &&Estimate| one.quantity.module == module && !one.quantity.is_effect();
     for Estimate { quantity, interval, sd, .. } in fit.summary.estimates.iter().filter(is_shown) {
-        let judged = Judged {
+        let judged = Assessed {
             posterior: *interval,
             wider: diagnosis.and_then(|diagnosis| diagnosis.wider(quantity, *interval)),
         };

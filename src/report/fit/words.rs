@@ -2,7 +2,7 @@
 
 use crate::config::{Changes, Config, Effects, ModelConfig};
 use crate::design::{Covariate, Module, Term};
-use crate::figures::{Judged, Slope, UnitFigures};
+use crate::figures::{Assessed, Slope, UnitFigures};
 use crate::output::Cell;
 use crate::posterior::Interval;
 use crate::rows::Clock;
@@ -187,7 +187,7 @@ pub fn label(slope: &Slope) -> String {
 }
 
 /// A slope as a ratio of its module's [measure](Words::measure). A higher rate is a shorter time.
-pub fn ratio(slope: &Slope) -> Judged {
+pub fn ratio(slope: &Slope) -> Assessed {
     slope.change.map(|change| if slope.module == Module::Holding { -change } else { change }.exp())
 }
 

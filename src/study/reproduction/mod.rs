@@ -17,7 +17,7 @@ use super::{
     Alternatives, CLUBS, Choice, Club, Coverage, Recovery, SeasonSize, Sensitivity, Simulation,
     Truth,
 };
-use crate::config::{Config, DataConfig, ModelConfig, Priors, RarePositions};
+use crate::config::{Config, DataConfig, ModelConfig, Preset, Priors, RarePositions};
 use crate::design::Term;
 use crate::events::{self, Formation, Season};
 use crate::progress::Progress;
@@ -48,11 +48,15 @@ pub struct Reproduction {
 impl Reproduction {
     /// `settings` gives the data, if any, and the sampler. The model and the priors are the paper's.
     pub fn run(settings: &Config, seasons: usize, progress: &Progress) -> Result<Self> {
-        let mut config =
-            Config { model: ModelConfig::default(), priors: Priors::default(), ..settings.clone() };
+        let mut config = Config {
+            model: ModelConfig::of_preset(Preset::Paper),
+            priors: Priors::default(),
+            ..settings.clone()
+        };
         config.data.teams.clear();
         // Each published position is set against the same one here.
-        config.data.rare_positions = RarePositions::Keep;
+        config.data.rare_positions = Some(RarePositions::Keep);
+        config.data.wrong_scores.get_or_insert_default();
         (config.stan.program, config.stan.template) = (None, None);
         config.model.receiver.covariates =
             Some(["graph_distance", RECEPTIONS].map(Term::plain).to_vec());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::truth::{Entry, Truth};
-use crate::config::Config;
+use crate::config::{Config, ModelConfig, Preset};
 use crate::events::table::Cells;
 use crate::fault;
 use crate::lookup::{fold, help_for_unknown};
@@ -57,7 +57,8 @@ impl Truth {
                 "use the program's generated quantities"
             )
         );
-        let mut base = Config::default();
+        let mut base = Config { model: ModelConfig::of_preset(Preset::Paper), ..Config::default() };
+        base.data.formation = Some("any".to_owned());
         let is_published = cells.names().any(|name| name == "prior_sd");
         let usual = if is_published { Clock::TeamGap } else { Clock::InPlay };
         base.model.clock = choice.clock.or(run.map(|run| run.config.model.clock)).unwrap_or(usual);

@@ -18,9 +18,9 @@ pub use truth::{Truth, Value};
 use crate::config::{Config, Pooling};
 use crate::events::{Match, Season};
 use crate::fault;
+use crate::infer::random_stream;
 use crate::progress::Progress;
 use crate::rows::{Dataset, Graphs, MAX_ON_PITCH};
-use crate::sample::random_stream;
 use law::Law;
 use play::Play;
 

@@ -116,7 +116,7 @@ impl Truth {
                     value > 0.0,
                     fault!("a Weibull shape must be above 0"; "1 is the exponential")
                 );
-                (self.shape, self.config.model.family) = (value, Family::Weibull);
+                (self.shape, self.config.model.family) = (value, Some(Family::Weibull));
                 "shape".to_owned()
             }
             _ => {
