@@ -8,6 +8,7 @@ mod download;
 mod files;
 mod frames;
 mod gaps;
+mod groupings;
 mod inference;
 mod kloppy;
 mod lineups;

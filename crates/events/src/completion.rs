@@ -63,6 +63,8 @@ pub fn complete(mut draft: Draft, catalogue: &Catalogue) -> Result<Match> {
         draft.set_home(usize::from(is_listed_as(&draft.game.teams[1], &fixture.teams[0])));
         let [home, away] = &fixture.teams;
         draft.game.date = fixture.date.clone().or(draft.game.date);
+        draft.game.competition = fixture.competition.clone().or(draft.game.competition);
+        draft.game.season = fixture.season.clone().or(draft.game.season);
         let listed_score = home.goals.zip(away.goals).map(<[u32; 2]>::from);
         draft.game.official_score = listed_score.or(draft.game.official_score);
         lineups::follow_fixture(&mut draft, fixture)?;

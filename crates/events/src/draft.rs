@@ -235,6 +235,8 @@ pub struct Fixture {
     /// `None` if the file does not say, and then the teams identify the match.
     pub match_id: Option<String>,
     pub date: Option<String>,
+    pub competition: Option<String>,
+    pub season: Option<String>,
     /// Home, then away.
     pub teams: [FixtureTeam; 2],
 }

@@ -107,3 +107,9 @@ impl Visitor<'_> for LooseVisitor {
         Ok(Loose(value.parse().ok().filter(|number: &f64| number.is_finite())))
     }
 }
+
+/// A name or a number as text. Anything else is no label, and no reason to refuse a file.
+pub fn label(value: &serde_json::Value) -> Option<String> {
+    let text = value.as_str().map(|text| text.trim().to_owned());
+    text.or(value.as_number().map(ToString::to_string)).filter(|text| !text.is_empty())
+}

@@ -40,6 +40,10 @@ const OPTIONAL: [&str; 13] = [
     "inferred",
 ];
 
+/// Facts of a match, which passflow writes on line-up rows. Where events have values in them, they
+/// are the user's own columns too.
+const GROUPINGS: [&str; 2] = ["competition", "season"];
+
 /// The `type` of a row that puts a player on the pitch.
 const LINEUP: &str = "lineup";
 

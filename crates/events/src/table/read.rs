@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::builder::{Builder, Entry, Identity, Row, by_match, period_of};
 use super::cells::{Cells, Texts, Values, key};
 use super::dates::Dates;
-use super::{LINEUP, OPTIONAL, REQUIRED, checks, inferred};
+use super::{GROUPINGS, LINEUP, OPTIONAL, REQUIRED, checks, inferred};
 use crate::draft::{Contents, Draft, Origin, Shape, unused};
 use crate::lookup::help_for_unknown;
 use crate::{
@@ -34,6 +34,8 @@ struct Columns {
     final_score: Values<f64>,
     provider: Texts,
     inferred: Texts,
+    /// In the order of [`GROUPINGS`].
+    groupings: [Option<Texts>; 2],
 }
 
 /// A fault in any row refuses the whole table, which its maker must mend.
@@ -46,6 +48,8 @@ pub fn matches(cells: &Cells, origin: Origin) -> Result<Contents> {
         draft.origin = origin;
         let Builder { mut draft, event_rows, sides, .. } = Builder::build(cells, draft, rows)?;
         columns.note_facts(cells, &mut draft, &sides)?;
+        [draft.game.competition, draft.game.season] =
+            columns.groupings.each_ref().map(|column| only_value(column.as_ref()?, &sides));
         draft.game.extras =
             extras.iter().map(|(name, extra)| (name.clone(), pick(extra, &event_rows))).collect();
         if origin != Origin::Stored {
@@ -83,6 +87,7 @@ impl Columns {
             final_score: cells.numbers("final_score")?,
             provider: cells.texts("provider")?,
             inferred: cells.texts("inferred")?,
+            groupings: GROUPINGS.map(|name| cells.texts(name).ok()),
         })
     }
 
@@ -173,6 +178,13 @@ impl Columns {
     }
 }
 
+/// The value that all of a match's filled cells have, if they agree.
+fn only_value(column: &Texts, rows: &[(usize, Side)]) -> Option<String> {
+    let mut values = rows.iter().filter_map(|&(row, _)| column.id(row));
+    let first = values.next()?;
+    values.all(|value| value == first).then(|| first.to_owned())
+}
+
 fn word<T: Copy>(column: &str, text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T> {
     let find = |text: &str| all.iter().copied().find(|&one| name(one) == text);
     find(text).or_else(|| find(&key(text))).with_context(|| {
@@ -200,16 +212,37 @@ fn point([x, y]: &[Values<f64>; 2], row: usize) -> Result<Option<Point>> {
 fn extras(cells: &Cells) -> Result<Vec<(String, Extra)>> {
     let height = cells.rows().last().map_or(0, |last| last + 1);
     let names = cells.names().filter(|name| !REQUIRED.contains(name) && !OPTIONAL.contains(name));
-    let extra = |name: &str| {
-        Ok(match cells.numbers(name) {
+    let (kinds, mut extras) = (cells.texts("type")?, Vec::new());
+    let is_event = |row| kinds.get(row).is_some_and(|kind| !kind.eq_ignore_ascii_case(LINEUP));
+    for name in names {
+        let is_grouping = GROUPINGS.contains(&name);
+        if is_grouping {
+            let texts = cells.texts(name)?;
+            if !cells.rows().any(|row| is_event(row) && texts.get(row).is_some()) {
+                continue;
+            }
+        }
+        let extra = match cells.numbers(name) {
             Ok(numbers) => Extra::Numbers((0..height).map(|row| numbers.get(row)).collect()),
             Err(_) => {
                 let texts = cells.texts(name)?;
-                Extra::Texts((0..height).map(|row| texts.get(row).map(str::to_owned)).collect())
+                let text = |row| texts.get(row).filter(|_| !is_grouping || is_event(row));
+                // The match's own label may be text beside the events' numbers.
+                let number = |row| match text(row) {
+                    Some(text) => text.parse().ok().filter(|one: &f64| one.is_finite()).map(Some),
+                    None => Some(None),
+                };
+                match is_grouping.then(|| (0..height).map(number).collect()).flatten() {
+                    Some(numbers) => Extra::Numbers(numbers),
+                    None => {
+                        Extra::Texts((0..height).map(|row| text(row).map(str::to_owned)).collect())
+                    }
+                }
             }
-        })
-    };
-    names.map(|name| extra(name).map(|extra| (name.to_owned(), extra))).collect()
+        };
+        extras.push((name.to_owned(), extra));
+    }
+    Ok(extras)
 }
 
 fn pick(extra: &Extra, rows: &[usize]) -> Extra {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use polars_core::prelude::*;
 use polars_io::prelude::*;
 
-use super::{LINEUP, columns, inferred};
+use super::{GROUPINGS, LINEUP, columns, inferred};
 use crate::{Event, Extra, Match, PlayerIndex, Position, Side, Stint};
 
 /// A row: an event, or a player of the stint that starts with that event.
@@ -105,6 +105,11 @@ pub fn frame<'a>(matches: impl IntoIterator<Item = &'a Match>) -> Result<DataFra
     for (name, extra) in matches.iter().flat_map(|game| &game.extras) {
         *holds_text.entry(name).or_default() |= matches!(extra, Extra::Texts(_));
     }
+    for name in GROUPINGS {
+        if matches.iter().any(|game| grouping(game, name).is_some()) {
+            holds_text.insert(name, true);
+        }
+    }
     for (name, holds_text) in holds_text {
         let number = |row: &Row| match row.extra(name)? {
             Extra::Numbers(numbers) => numbers[row.index],
@@ -115,12 +120,17 @@ pub fn frame<'a>(matches: impl IntoIterator<Item = &'a Match>) -> Result<DataFra
             Extra::Texts(texts) => texts[row.index].clone(),
         };
         columns.extend(if holds_text {
-            columns! { row in rows; name => text(row), }
+            columns! { row in rows; name => text(row).or_else(|| grouping(row.facts()?, name).cloned()), }
         } else {
             columns! { row in rows; name => number(row), }
         });
     }
     Ok(DataFrame::new(rows.len(), columns)?)
+}
+
+fn grouping<'a>(game: &'a Match, name: &str) -> Option<&'a String> {
+    let index = GROUPINGS.iter().position(|&grouping| grouping == name)?;
+    [&game.competition, &game.season][index].as_ref()
 }
 
 pub fn parquet_bytes(mut table: DataFrame) -> Result<Vec<u8>> {

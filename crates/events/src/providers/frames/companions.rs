@@ -39,13 +39,19 @@ fn fixtures(cells: &Cells, provider: Provider, word: &str) -> Result<Contents> {
         anyhow::Ok((team, cells.numbers(&format!("{side}_score"))?))
     });
     let sides = [home?, away?];
+    let competitions = cells.first_of(&["competition_name", "competition", "competition_id"])?;
+    let seasons = cells.first_of(&["season_name", "season", "season_id"])?;
     let fixture = |row| {
         let [home, away] = sides.each_ref().map(|(teams, goals)| {
             let (id, goals) = (teams.id(row)?.to_owned(), goals.get(row).map(|goals| goals as u32));
             Some(FixtureTeam { id, goals, ..FixtureTeam::default() })
         });
         let (match_id, date) = (Some(ids.id(row)?.to_owned()), dates.get(row).map(str::to_owned));
-        Some(Fixture { provider, match_id, date, teams: [home?, away?] })
+        // statsbombpy puts the country first: `England - Premier League`.
+        let competition = (competitions.id(row))
+            .map(|name| name.split_once(" - ").map_or(name, |(_, name)| name).to_owned());
+        let season = seasons.id(row).map(str::to_owned);
+        Some(Fixture { provider, match_id, date, competition, season, teams: [home?, away?] })
     };
     let fixtures = cells.rows().map(|row| {
         fixture(row)

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::heading::{Contestant, describe};
+use super::heading::{Contestant, describe, first_label};
 use super::{Record, draft};
 use crate::Provider;
 use crate::draft::{Contents, Entity, Name};
@@ -22,6 +22,14 @@ struct Game {
     id: Option<String>,
     #[serde(rename = "@game_date")]
     date: Option<String>,
+    #[serde(rename = "@competition_id")]
+    competition_id: Option<String>,
+    #[serde(rename = "@competition_name")]
+    competition_name: Option<String>,
+    #[serde(rename = "@season_id")]
+    season_id: Option<String>,
+    #[serde(rename = "@season_name")]
+    season_name: Option<String>,
     #[serde(rename = "@home_team_id")]
     home_id: Option<String>,
     #[serde(rename = "@home_team_name")]
@@ -190,7 +198,11 @@ impl Games {
     fn contents(self) -> Contents {
         let mut contents = Contents::default();
         for game in self.games {
-            let draft = draft(Provider::Opta, game.id.clone(), &game.events);
+            let mut draft = draft(Provider::Opta, game.id.clone(), &game.events);
+            if let Ok(draft) = &mut draft {
+                draft.game.competition = first_label([game.competition_name, game.competition_id]);
+                draft.game.season = first_label([game.season_name, game.season_id]);
+            }
             let id = draft.as_ref().ok().map(|draft| draft.game.id.clone()).or(game.id);
             if let Some((home_id, away_id)) = game.home_id.zip(game.away_id) {
                 let home = Contestant { id: home_id, name: game.home_name, goals: game.home_goals };

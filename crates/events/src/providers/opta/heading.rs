@@ -28,10 +28,21 @@ pub fn describe(
         provider,
         match_id,
         date: figures.map(|date| format!("{}-{}-{}", &date[..4], &date[4..6], &date[6..8])),
+        competition: None,
+        season: None,
         teams: teams.map(|Contestant { id, goals, .. }| FixtureTeam {
             id,
             goals,
             ..FixtureTeam::default()
         }),
     });
+}
+
+/// The first that is not blank.
+pub fn first_label(labels: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    labels
+        .into_iter()
+        .flatten()
+        .map(|label| label.trim().to_owned())
+        .find(|label| !label.is_empty())
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::heading::{Contestant, describe};
+use super::heading::{Contestant, describe, first_label};
 use super::{Record, draft};
 use crate::draft::{Billing, Contents};
 use crate::providers::{date_of, file_stem, json, parse_xml};
@@ -25,6 +25,17 @@ struct Heading {
     date: Option<String>,
     contestant: Option<[Club; 2]>,
     contestants: Option<Clubs>,
+    competition: Option<Named>,
+    #[serde(rename = "tournamentCalendar")]
+    season: Option<Named>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    #[serde(alias = "@name")]
+    name: Option<String>,
+    #[serde(rename = "$text")]
+    text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -93,10 +104,15 @@ impl Feed {
         let records = events.map_or(event, |events| events.event);
         let score = match_details.and_then(|details| details.scores?.total);
         let score = score.map(|Score { home, away }| [home, away]);
-        let Some(Heading { id, date, contestant, contestants }) = self.match_info else {
+        let Some(Heading { id, date, contestant, contestants, competition, season }) =
+            self.match_info
+        else {
             return without_heading(&records, score, file_stem(file_name));
         };
-        let mut contents = Contents::from(draft(Provider::Opta, Some(id.clone()), &records)?);
+        let mut draft = draft(Provider::Opta, Some(id.clone()), &records)?;
+        [draft.game.competition, draft.game.season] = [competition, season]
+            .map(|named| named.and_then(|Named { name, text }| first_label([name, text])));
+        let mut contents = Contents::from(draft);
         let clubs = contestant.or(contestants.map(|clubs| clubs.contestant));
         let mut clubs = clubs.ok_or_else(|| anyhow::anyhow!("`matchInfo` has no `contestant`"))?;
         clubs.sort_by_key(|club| club.position != "home");

@@ -292,6 +292,10 @@ pub fn matches(text: &str, _: &str) -> Result<Contents> {
     struct Entry {
         match_id: u64,
         match_date: String,
+        #[serde(default)]
+        competition: serde_json::Value,
+        #[serde(default)]
+        season: serde_json::Value,
         home_team: Club,
         away_team: Club,
         home_score: Option<u32>,
@@ -306,6 +310,8 @@ pub fn matches(text: &str, _: &str) -> Result<Contents> {
         provider: Provider::StatsBomb,
         match_id: Some(entry.match_id.to_string()),
         date: date_of(&entry.match_date),
+        competition: json::label(&entry.competition["competition_name"]),
+        season: json::label(&entry.season["season_name"]),
         teams: [(entry.home_team, entry.home_score), (entry.away_team, entry.away_score)].map(
             |(club, goals)| FixtureTeam { id: club.id.to_string(), goals, ..Default::default() },
         ),

@@ -16,6 +16,10 @@ use crate::{Line, Provider};
 struct MatchEntry {
     wy_id: u64,
     dateutc: Option<String>,
+    #[serde(default)]
+    competition_id: serde_json::Value,
+    #[serde(default)]
+    season_id: serde_json::Value,
     teams_data: BTreeMap<String, TeamData>,
 }
 
@@ -80,6 +84,8 @@ impl MatchEntry {
             provider: Provider::Wyscout,
             match_id: Some(self.wy_id.to_string()),
             date: self.dateutc.as_deref().and_then(date_of),
+            competition: json::label(&self.competition_id),
+            season: json::label(&self.season_id),
             teams: teams.map(TeamData::fixture_team),
         })
     }
