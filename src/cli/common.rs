@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use passflow::config::Config;
+use passflow::config::{Config, Count, DataConfig};
+use passflow::rows::{Date, Venue};
 
 /// The config file, and flags that override its `[data]` table.
 #[derive(clap::Args)]
@@ -19,6 +20,44 @@ pub struct Source {
     /// A formation to keep, such as 4-4-2, or "most-used" [default: any]
     #[arg(long, value_name = "SHAPE")]
     pub formation: Option<String>,
+    #[command(flatten)]
+    pub filters: Filters,
+}
+
+// Not a doc comment, which clap would show as the help of each command that has these.
+#[derive(Clone, Default, PartialEq, clap::Args)]
+pub struct Filters {
+    /// Keep matches from this day on, such as 2024-08-31
+    #[arg(long, value_name = "DATE")]
+    since: Option<Date>,
+    /// Keep matches up to and including this day
+    #[arg(long, value_name = "DATE")]
+    until: Option<Date>,
+    /// Keep each team's last N matches, after the other filters
+    #[arg(long, value_name = "N", value_parser = match_count)]
+    last: Option<Count<1, 1_000_000>>,
+    /// Keep matches against this team (repeatable)
+    #[arg(long, value_name = "NAME")]
+    opponent: Vec<String>,
+    /// Keep each team's matches at home, or away
+    #[arg(long)]
+    venue: Option<Venue>,
+}
+
+fn match_count(text: &str) -> Result<Count<1, 1_000_000>> {
+    Count::new(text.parse()?)
+}
+
+impl Filters {
+    fn apply(&self, data: &mut DataConfig) {
+        data.since = self.since.clone().or(data.since.take());
+        data.until = self.until.clone().or(data.until.take());
+        data.last = self.last.or(data.last);
+        data.venue = self.venue.or(data.venue);
+        if !self.opponent.is_empty() {
+            (data.opponents, data.is_stored) = (self.opponent.clone(), false);
+        }
+    }
 }
 
 impl Source {
@@ -34,6 +73,7 @@ impl Source {
             config.data.teams = self.team.clone();
         }
         config.data.formation = self.formation.clone().or(config.data.formation);
+        self.filters.apply(&mut config.data);
         config
     }
 }

@@ -11,7 +11,7 @@ use passflow::progress::Progress;
 use passflow::report;
 use passflow::rows::Dataset;
 
-use super::common::{Out, Source, Verdict, print};
+use super::common::{Filters, Out, Source, Verdict, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,6 +30,8 @@ pub struct Compare {
     /// A formation to keep in every spec, "most-used" or "any"
     #[arg(long, value_name = "SHAPE")]
     formation: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
     /// Groups of matches to hold out in turn, each at the cost of a fit. 0 gives PSIS-LOO alone
     #[arg(long, value_name = "K", default_value_t = 5)]
     folds: usize,
@@ -62,12 +64,16 @@ impl Compare {
             run.as_ref().map_or_else(|| Config::read(path), |run| Ok(run.config.clone()))?;
         let (data, team, formation) =
             (self.data.clone(), self.team.clone(), self.formation.clone());
-        let mut config = Source { config: None, data, team, formation }.apply(config);
+        let mut config =
+            Source { config: None, data, team, formation, filters: self.filters.clone() }
+                .apply(config);
         config.sampler.seed =
             self.seed.map_or(Ok(config.sampler.seed), |seed| Count::new(seed.into()))?;
         let data = match run.filter(|_| self.data.is_empty()) {
             Some(run) => {
-                if self.team.is_empty() {
+                // New filters may leave a team no match, which is an error only if it was named.
+                let may_lose_teams = self.filters != Filters::default() && !run.in_fit_folder;
+                if self.team.is_empty() && !may_lose_teams {
                     config.data.teams = run.team_names();
                 }
                 Dataset::of(run.matches()?, &config, progress)?

@@ -95,8 +95,10 @@ impl Account {
 }
 
 /// The accounts of the players and of the teams. A player has one for each of his teams.
+/// `is_rated` says which sides of each match count.
 pub fn accounts(
     matches: &[Match],
+    is_rated: &[[bool; 2]],
     possessions: &[Vec<Possession>],
     chain: &Chain,
     values: &Values,
@@ -112,7 +114,7 @@ pub fn accounts(
         });
         let squad: Vec<usize> = squad.collect();
         let clock = minutes_at_events(game);
-        for (side, &team) in sides.iter().enumerate() {
+        for (side, &team) in sides.iter().enumerate().filter(|&(side, _)| is_rated[index][side]) {
             for (stint, events) in game.stints_with_events(side) {
                 let minutes = clock[events.end] - clock[events.start];
                 teams.accounts[team].appearance(index).minutes += minutes;
@@ -123,7 +125,7 @@ pub fn accounts(
                 }
             }
         }
-        for possession in possessions {
+        for possession in possessions.iter().filter(|one| is_rated[index][one.side]) {
             for (action, step) in possession.actions.iter().zip(chain.walk(possession)) {
                 let player = action.player.map(|player| &mut players.accounts[squad[player]]);
                 for account in
@@ -143,6 +145,7 @@ pub fn accounts(
         }
     }
     players.accounts.retain(|account| !account.appearances.is_empty());
+    teams.accounts.retain(|account| !account.appearances.is_empty());
     [players.accounts, teams.accounts]
 }
 

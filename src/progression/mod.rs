@@ -45,8 +45,7 @@ use crate::fault;
 use crate::lookup::team_named;
 use crate::posterior::Interval;
 use crate::progress::Progress;
-use crate::rows::DataConfig;
-use crate::rows::{mixed_providers, wrong_score};
+use crate::rows::{DataConfig, MatchFilter, mixed_providers, wrong_score};
 
 /// Ten matches. With less data, the default is a third of the most that anyone played.
 const MIN_MINUTES: f64 = 900.0;
@@ -116,17 +115,21 @@ impl Plan {
 }
 
 impl Progression {
-    /// Reads the data, fits a chain to all of it unless a saved one is named, and rates it.
+    /// Reads the data, fits a chain unless a saved one is named, and rates the matches. The chain
+    /// sees each match that the filters keep for either team, and a team is rated on its own.
     pub fn read(
         data: &DataConfig,
         config: &ProgressionConfig,
         seed: u32,
         progress: &Progress,
     ) -> Result<Self> {
-        let plan = Plan::new(config)?;
+        let (plan, filter) = (Plan::new(config)?, MatchFilter::new(data)?);
         let season = events::read_unhashed(data, progress)?;
         let Season { matches, omissions, .. } = season;
         let shown = teams_named(&data.teams, &matches)?;
+        let sides = filter.sides(&matches, &shown)?;
+        let (matches, sides): (Vec<Match>, Vec<[bool; 2]>) =
+            matches.into_iter().zip(sides).filter(|(_, sides)| sides.contains(&true)).unzip();
         let _spinner = progress.spinner("rating");
         let possessions: Vec<Vec<Possession>> = matches.par_iter().map(possessions).collect();
         ensure!(
@@ -142,7 +145,7 @@ impl Progression {
         let draws = config.draws.get();
         let values = chain.solve(draws, seed)?;
         let simple = (chain.memory != Memory::Simple).then(|| chain.simple().solve(draws, seed));
-        let [players, teams] = ledger::accounts(&matches, &possessions, &chain, &values);
+        let [players, teams] = ledger::accounts(&matches, &sides, &possessions, &chain, &values);
         let most_minutes = players.iter().map(Account::minutes).fold(0.0, f64::max);
         let min_minutes = config
             .min_minutes

@@ -62,6 +62,8 @@ counts! {
 pub struct Audit {
     /// Those that gave a pass.
     pub matches: usize,
+    /// Those that the filters by date, opponent, venue and number left out. Nothing below counts them.
+    pub matches_filtered_out: usize,
     /// Of the first and the last of them that have a date.
     pub dates: Option<[String; 2]>,
     /// Each rare position, and the one that it counts as.
@@ -101,6 +103,11 @@ impl fmt::Display for Audit {
             counts.kept,
             counts.passes
         )?;
+        match self.matches_filtered_out {
+            0 => {}
+            1 => write!(f, "; the filters left out 1 match")?,
+            count => write!(f, "; the filters left out {count} matches")?,
+        }
         if counts.dropped_other_formation > 0 {
             let share = counts.dropped_other_formation as f64 / counts.passes as f64;
             write!(f, "; the formation filter left out {:.1}%", 100.0 * share)?;

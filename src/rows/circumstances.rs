@@ -18,7 +18,7 @@ pub struct Circumstances<'a> {
 
 impl<'a> Circumstances<'a> {
     pub fn new(
-        outing @ Outing { game, side }: Outing<'a>,
+        outing @ Outing { game, side, .. }: Outing<'a>,
         match_index: usize,
         lineups: Vec<Option<usize>>,
         locations: Option<&'a Locations>,
@@ -34,7 +34,7 @@ impl<'a> Circumstances<'a> {
 
     /// The team's stint at an event, unless it is filtered out.
     pub fn stint(&self, event: usize) -> Option<&'a Stint> {
-        let Outing { game, side } = self.outing;
+        let Outing { game, side, .. } = self.outing;
         let stint = game.stint_at(side, event);
         self.lineups[stint].map(|_| &game.stints[side][stint])
     }
@@ -45,7 +45,7 @@ impl<'a> Circumstances<'a> {
         player: PlayerIndex,
         place: Option<Point>,
     ) -> Option<Holder> {
-        let Outing { game, side } = self.outing;
+        let Outing { game, side, .. } = self.outing;
         let (stint, action) = (game.stint_at(side, event), &game.events[event]);
         let earlier_goals = self.goals.iter().filter(|goal| goal.0 < event);
         Some(Holder {

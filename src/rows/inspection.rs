@@ -48,10 +48,11 @@ struct Attempt<'a> {
 
 impl Inspection {
     pub fn new(season: &Season, selection: &Selection, progress: &Progress) -> Result<Self> {
-        let (outings, skipped) = selection.teams(&season.matches)?;
+        let (mut outings, skipped) = selection.teams(&season.matches)?;
         Omitted::Team.line(&skipped).inspect(|line| progress.warn(line));
         let teams: Vec<TeamRows> =
             outings.iter().map(|one| selection.team_rows(one, Clock::InPlay.into())).collect();
+        outings.iter_mut().for_each(|outings| outings.retain(|outing| outing.is_wanted));
         let matches = selection.matches(&season.matches)?;
         let attempts: Vec<Attempt> = outings
             .iter()
@@ -152,7 +153,7 @@ fn passes_table(teams: &[TeamRows]) -> Result<DataFrame> {
 fn lineups_table(outings: &[Outing]) -> Result<DataFrame> {
     struct Row<'a>(Outing<'a>, &'a Stint, Position, &'a Player);
     let mut rows = Vec::new();
-    for &outing @ Outing { game, side } in outings {
+    for &outing @ Outing { game, side, .. } in outings {
         for stint in &game.stints[side] {
             rows.extend(
                 stint.players.iter().map(|&(at, who)| Row(outing, stint, at, &game.players[who])),
@@ -175,7 +176,7 @@ fn lineups_table(outings: &[Outing]) -> Result<DataFrame> {
 
 fn attempts<'a>(outings: &[Outing<'a>], rows: &'a TeamRows) -> Vec<Attempt<'a>> {
     let mut attempts = Vec::new();
-    for &Outing { game, side } in outings {
+    for &Outing { game, side, .. } in outings {
         for (stint, events) in game.stints_with_events(side) {
             let passes =
                 game.events[events].iter().filter(|one| one.side == side && one.kind == Kind::Pass);

@@ -4,6 +4,7 @@ mod audit;
 mod circumstances;
 mod clock;
 mod failures;
+mod filter;
 mod graph;
 mod history;
 mod inspection;
@@ -21,6 +22,8 @@ use crate::events::{self, InputFile, Match, Omission, Season};
 use crate::progress::Progress;
 pub use audit::{Audit, PassCounts};
 pub use clock::{Hold, Timeline};
+pub(crate) use filter::MatchFilter;
+pub use filter::{Date, Venue};
 pub use graph::Graphs;
 pub use history::{Links, PairCounts};
 pub use inspection::Inspection;
@@ -77,10 +80,13 @@ impl From<Clock> for Rules {
 #[derive(Clone, Debug)]
 pub struct Dataset {
     pub teams: Vec<TeamRows>,
-    /// In the order of play: those of the named teams or, with none named, all.
+    /// In the order of play: those of the named teams or, with none named, all. Those that the
+    /// filters leave out are here too, since rows count their history.
     pub matches: Vec<Match>,
     pub inputs: Vec<InputFile>,
     pub omissions: Vec<Omission>,
+    /// The full names of the opponents that the rows were filtered to.
+    opponents: Vec<String>,
 }
 
 impl Dataset {
@@ -90,6 +96,7 @@ impl Dataset {
         if !data.teams.is_empty() {
             data.teams = self.teams.iter().map(|rows| rows.team.clone()).collect();
         }
+        data.opponents.clone_from(&self.opponents);
     }
 
     pub(crate) fn select(
@@ -100,6 +107,7 @@ impl Dataset {
     ) -> Result<Self> {
         let Season { mut matches, mut inputs, mut omissions } = season;
         let (teams, skipped) = selection.rows_and_omissions(&matches, rules, progress)?;
+        let opponents = selection.filter.opponents(&matches)?;
         let is_selected = |name: &str| teams.iter().any(|rows| rows.team == name);
         if selection.names_teams() {
             matches.retain(|game| game.teams.iter().any(|team| is_selected(&team.name)));
@@ -110,7 +118,7 @@ impl Dataset {
         mixed_providers(teams.iter().map(TeamRows::provider))
             .inspect(|sentence| progress.warn(sentence));
         inputs.extend(selection.input());
-        Ok(Self { teams, matches, inputs, omissions })
+        Ok(Self { teams, matches, inputs, omissions, opponents })
     }
 }
 

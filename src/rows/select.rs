@@ -1,10 +1,11 @@
-//! Which teams and formations to keep.
+//! Which teams, matches and formations to keep.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
+use super::filter::{MatchFilter, ensure_any_wanted, nothing_left, outings_by_team};
 use super::locations::Locations;
 use super::team::{Outing, team_rows};
 use super::{DataConfig, Graphs, MOST_USED, RarePositions, Rules, TeamRows, WrongScores};
@@ -28,7 +29,8 @@ pub struct Selection {
     teams: Vec<String>,
     /// With none named, these are kept however few their matches.
     fitted_before: Vec<String>,
-    filter: FormationFilter,
+    formation: FormationFilter,
+    pub(super) filter: MatchFilter,
     wrong_scores: WrongScores,
     pub(super) rare_positions: RarePositions,
     pub(super) graphs: Graphs,
@@ -37,7 +39,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(data: &DataConfig) -> Result<Self> {
-        let filter = match data.formation.as_deref() {
+        let formation = match data.formation.as_deref() {
             None => FormationFilter::Any,
             Some(label) if spelling(label) == spelling(MOST_USED) => FormationFilter::MostUsed,
             Some(label) if fold(label) == "any" => FormationFilter::Any,
@@ -48,7 +50,8 @@ impl Selection {
         Ok(Self {
             teams: data.teams.clone(),
             fitted_before: Vec::new(),
-            filter,
+            formation,
+            filter: MatchFilter::new(data)?,
             wrong_scores: data.wrong_scores,
             rare_positions: data.rare_positions,
             graphs: Graphs::new(&data.graphs)?,
@@ -94,12 +97,10 @@ impl Selection {
         let (teams, mut skipped) = self.teams(matches)?;
         let all: Vec<TeamRows> =
             teams.par_iter().map(|outings| self.team_rows(outings, rules)).collect();
-        for game in matches.iter().filter(|game| !game.score_is_sound()) {
-            if all.iter().any(|rows| game.teams.iter().any(|team| team.name == rows.team)) {
-                let fate =
-                    if self.keeps(game) { "its game state is unknown" } else { "it is left out" };
-                progress.warn(&format!("{}, so {fate}", wrong_score(game)));
-            }
+        for game in wanted_matches(&teams).filter(|game| !game.score_is_sound()) {
+            let fate =
+                if self.keeps(game) { "its game state is unknown" } else { "it is left out" };
+            progress.warn(&format!("{}, so {fate}", wrong_score(game)));
         }
         if let Some(unused) = self.locations.as_ref().and_then(|table| table.unused(matches)) {
             progress.warn(&unused);
@@ -126,18 +127,16 @@ impl Selection {
         Ok((kept, skipped))
     }
 
-    /// The matches of the named teams or, with none named, all of them.
+    /// The matches that the filters keep for any selected team. With no choice made, all of them.
     pub fn matches<'a>(&self, matches: &'a [Match]) -> Result<Vec<&'a Match>> {
-        if self.teams.is_empty() {
+        if self.teams.is_empty() && self.filter.keeps_all() {
             return Ok(matches.iter().collect());
         }
-        let outings = self.teams(matches)?.0.concat();
-        let is_selected = |game: &&Match| outings.iter().any(|outing| outing.game.id == game.id);
-        Ok(matches.iter().filter(is_selected).collect())
+        Ok(wanted_matches(&self.teams(matches)?.0).collect())
     }
 
     pub(super) fn team_rows(&self, outings: &[Outing], rules: Rules) -> TeamRows {
-        let formation = match self.filter {
+        let formation = match self.formation {
             FormationFilter::MostUsed => self.passes_by_formation(outings).first().map(|one| one.0),
             FormationFilter::Any => None,
             FormationFilter::Only(formation) => Some(formation),
@@ -145,17 +144,36 @@ impl Selection {
         team_rows(outings, formation, rules, self)
     }
 
-    /// Each selected team's matches, and the teams that are skipped though none is named.
+    /// Each selected team's matches, wanted or not, and the teams that are skipped though none is named.
     pub(super) fn teams<'a>(
         &self,
         matches: &'a [Match],
     ) -> Result<(Vec<Vec<Outing<'a>>>, Vec<Omission>)> {
-        let mut by_name: BTreeMap<&str, Vec<Outing>> = BTreeMap::new();
-        for game in matches {
-            for (side, team) in game.teams.iter().enumerate() {
-                by_name.entry(&team.name).or_default().push(Outing { game, side });
+        let (candidates, mut skipped) = self.unfiltered_teams(matches)?;
+        let (mut teams, opponents) = (Vec::new(), self.filter.opponents(matches)?);
+        for mut outings in candidates {
+            self.filter.mark(&mut outings, &opponents)?;
+            let team = &outings[0].game.teams[outings[0].side].name;
+            match ensure_any_wanted(team, &outings) {
+                Ok(()) => teams.push(outings),
+                Err(error) if self.names_teams() => return Err(error),
+                Err(_) => {
+                    skipped.push(Omitted::Team.of(team, "the filters leave out all its matches"))
+                }
             }
         }
+        ensure!(
+            !teams.is_empty() || self.filter.keeps_all(),
+            nothing_left("the data", matches.iter())
+        );
+        Ok((teams, skipped))
+    }
+
+    fn unfiltered_teams<'a>(
+        &self,
+        matches: &'a [Match],
+    ) -> Result<(Vec<Vec<Outing<'a>>>, Vec<Omission>)> {
+        let mut by_name = outings_by_team(matches);
         if self.names_teams() {
             let names: Vec<&str> = by_name.keys().copied().collect();
             let mut teams = Vec::new();
@@ -185,7 +203,7 @@ impl Selection {
     /// The formations used, with the one that has the most passes first.
     fn passes_by_formation(&self, outings: &[Outing]) -> Vec<(&'static Formation, usize)> {
         let mut counts: BTreeMap<&str, (&'static Formation, usize)> = BTreeMap::new();
-        for &Outing { game, side } in outings {
+        for &Outing { game, side, .. } in outings.iter().filter(|outing| outing.is_wanted) {
             for (stint, events) in game.stints_with_events(side) {
                 let passes = game.events[events]
                     .iter()
@@ -198,6 +216,12 @@ impl Selection {
         counts.sort_by_key(|one| std::cmp::Reverse(one.1));
         counts
     }
+}
+
+/// Each once, in the order of play.
+fn wanted_matches<'a>(teams: &[Vec<Outing<'a>>]) -> impl Iterator<Item = &'a Match> + use<'a> {
+    let wanted = teams.iter().flatten().filter(|outing| outing.is_wanted);
+    wanted.map(|outing| (outing.index, outing.game)).collect::<BTreeMap<_, _>>().into_values()
 }
 
 pub(crate) fn wrong_score(game: &Match) -> String {

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::{Date, Venue};
 use crate::events::{Coordinates, Sources};
 use crate::output::OutputFolder;
+use crate::settings::Count;
 
 /// The value of `formation` that keeps each team's most used.
 pub const MOST_USED: &str = "most-used";
@@ -22,6 +24,16 @@ pub struct DataConfig {
     pub teams: Vec<String>,
     /// A formation, [`MOST_USED`], or `any`, which `None` means too.
     pub formation: Option<String>,
+    /// The first day to keep.
+    pub since: Option<Date>,
+    /// The last day to keep.
+    pub until: Option<Date>,
+    /// Keeps each team's last so many of the matches that pass the other filters.
+    pub last: Option<Count<1, 1_000_000>>,
+    /// Empty for every opponent.
+    #[serde(deserialize_with = "one_or_many")]
+    pub opponents: Vec<String>,
+    pub venue: Option<Venue>,
     pub rare_positions: RarePositions,
     pub wrong_scores: WrongScores,
     /// Of saved kloppy frames that do not show theirs.
@@ -62,7 +74,7 @@ pub enum WrongScores {
 impl DataConfig {
     /// Replaces each team's name, wherever it is given.
     pub fn rename_teams(&mut self, new_name: impl Fn(&String) -> String) {
-        self.teams.iter_mut().for_each(|name| *name = new_name(name));
+        self.teams.iter_mut().chain(&mut self.opponents).for_each(|name| *name = new_name(name));
     }
 
     /// Makes relative paths start from `folder`, the config file's.

@@ -15,7 +15,11 @@ use crate::lookup::fold;
 #[derive(Clone, Copy)]
 pub struct Outing<'a> {
     pub game: &'a Match,
+    /// Its place among the matches read.
+    pub index: usize,
     pub side: Side,
+    /// It passes the filters of matches.
+    pub is_wanted: bool,
 }
 
 /// The rows of `outings`, which are one team's and in order, within `formation` if one is given.
@@ -34,7 +38,9 @@ pub fn team_rows(
     };
     let mut builder =
         Builder { formation, rules, selection, stints: Vec::new(), received: HashMap::new(), rows };
-    outings.iter().for_each(|&outing| builder.add(outing));
+    for &outing in outings {
+        if outing.is_wanted { builder.add(outing) } else { builder.pass_over(outing) }
+    }
     let Builder { stints, mut rows, .. } = builder;
 
     let positions: BTreeSet<Position> =
@@ -112,7 +118,17 @@ fn by_slot(stint: &Stint, counts: &[u32]) -> [u32; MAX_ON_PITCH] {
 }
 
 impl<'a> Builder<'a> {
-    fn add(&mut self, outing @ Outing { game, side }: Outing<'a>) {
+    /// A match that the filters leave out gives no rows, but its receptions count.
+    fn pass_over(&mut self, Outing { game, side, .. }: Outing<'a>) {
+        self.rows.audit.matches_filtered_out += 1;
+        let passes = game.events.iter().filter(|one| one.side == side && one.kind == Kind::Pass);
+        let receivers = passes.filter_map(|pass| Some(&game.players[pass.receiver?]));
+        for receiver in receivers.filter(|player| player.side == side) {
+            *self.received.entry(&receiver.id).or_default() += 1;
+        }
+    }
+
+    fn add(&mut self, outing @ Outing { game, side, .. }: Outing<'a>) {
         let is_kept = self.selection.keeps(game);
         let lineups = game.stints[side].iter().map(|stint| {
             (is_kept && self.formation.is_none_or(|wanted| wanted == stint.formation)).then(|| {
@@ -163,7 +179,7 @@ impl<'a> Builder<'a> {
     }
 
     fn add_passes(&mut self, at: &Circumstances<'a>, failures: &[Failure]) {
-        let Outing { game, side } = at.outing;
+        let Outing { game, side, .. } = at.outing;
         let earlier = |player: &Player| self.received.get(&*player.id).copied().unwrap_or(0);
         let mut tally = Tally {
             received_in_match: vec![0; game.players.len()],

@@ -3,6 +3,7 @@
 mod cases;
 mod compare;
 mod errors;
+mod filters;
 mod fit;
 mod predict;
 mod progression;

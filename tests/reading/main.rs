@@ -6,6 +6,7 @@ mod commands;
 mod damage;
 mod download;
 mod files;
+mod filters;
 mod frames;
 mod gaps;
 mod groupings;

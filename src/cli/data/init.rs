@@ -46,6 +46,8 @@ impl Init {
              teams = {names}\n\
              # Keep only one formation, such as \"4-4-2\", or each team's \"most-used\".\n\
              # formation = \"any\"\n\
+             # Keep only some of each team's matches: also by `until`, `last`, `opponents` and `venue`.\n\
+             # since = 2024-08-31\n\
              # Line-ups that replace those read or inferred, laid out as `passflow inspect` writes them.\n\
              # lineups = \"lineups.csv\"\n\n\
              {MODEL}"
