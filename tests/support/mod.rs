@@ -5,16 +5,25 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use passflow::config::{Config, Method};
+use passflow::config::{Config, Method, Preset};
 use passflow::design::{Design, Parameters, Response};
 use passflow::fit::Model;
-use passflow::progress::Bar;
+use passflow::infer::model::BlockValues;
+use passflow::infer::{Density, random_stream};
 use passflow::rows::TeamRows;
-use passflow::sample::{Density, Request, Sampled, random_stream, sample};
+use passflow::sample::Request;
+use passflow::stan::Sampled;
 use passflow::verify::toy_rows;
 
+/// With the `paper` preset's model on all passes, unless `text` names a preset.
 pub fn config(text: &str) -> Config {
-    toml::from_str(text).unwrap()
+    let mut config: Config = toml::from_str(text).unwrap();
+    if !text.contains("preset") {
+        config.data = config.data_settings();
+        config.data.formation.get_or_insert("any".to_owned());
+        config.model.preset = Preset::Paper;
+    }
+    config
 }
 
 pub fn design(rows: &TeamRows, settings: &str) -> Design {
@@ -36,8 +45,15 @@ pub fn season(passes: usize, effect_sd: f64, settings: &str) -> Design {
             vec![2.6, -0.005, -0.6, 0.2, -0.8, -1.7, -0.1, 0.0],
             vec![-0.7, 0.004],
         ],
-        effects: vec![pattern(0.0), pattern(1.0)],
-        ..Parameters::default()
+        auxiliary: design
+            .modules
+            .iter()
+            .map(|one| vec![0.0; one.response().auxiliaries()])
+            .collect(),
+        blocks: vec![BlockValues {
+            effects: vec![pattern(0.0), pattern(1.0)],
+            ..BlockValues::default()
+        }],
     };
     design.replicate(&truth, &mut random_stream(7, 1))
 }
@@ -45,25 +61,22 @@ pub fn season(passes: usize, effect_sd: f64, settings: &str) -> Design {
 /// A season in which every pass in the air fails.
 pub fn separated(passes: usize) -> Design {
     let mut design = season(passes, 0.4, "");
-    let success = &mut design.modules[1];
+    let success = &mut design.modules[1].submodel;
     let Response::Binary { completed } = &mut success.response else { panic!("success is binary") };
     completed
         .iter_mut()
-        .zip(success.columns[5].values.iter())
+        .zip(success.predictor.columns[5].values.iter())
         .for_each(|(completed, &air)| *completed &= air == 0.0);
     design
 }
 
 pub fn request(method: Method, draws: usize) -> Request {
-    Request { method, draws, ..Request::first(&Config::default().sampler) }
+    Request { method, draws, ..Config::default().sampler.request() }
 }
 
 /// One run on `density`, with the proposals and columns of `model`.
 pub fn sample_on(density: &dyn Density, model: &Model, request: &Request) -> Sampled {
-    sample(density, &model.native, request, &Bar::hidden())
-        .unwrap()
-        .constrain(&model.native)
-        .unwrap()
+    model.sample(Some(density), request, &()).unwrap()
 }
 
 /// A model's density, times the exp of another function.
@@ -84,8 +97,9 @@ impl Density for Tilted<'_> {
             .collect()
     }
 
-    fn log_density_gradient(&self, _: &[f64], _: &mut [f64]) -> f64 {
-        panic!("only `blocks` runs on a tilted density")
+    /// The tilt's own gradient is left out, which only slows `blocks` down.
+    fn log_density_gradient(&self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        self.0.native.log_density_gradient(point, gradient) + self.1(point)
     }
 }
 
