@@ -3,17 +3,16 @@
 use anyhow::{Result, ensure};
 use passflow::config::{Method, SamplerConfig};
 use passflow::fit::Model;
-use passflow::progress::{Bar, Progress};
-use passflow::sample::{Request, sample};
-use passflow::verify::{calibrate, calibration_design, calibration_league};
+use passflow::progress::Progress;
+use passflow::sample::Request;
+use passflow::verify::{calibrate, calibration_crossed, calibration_design, calibration_league};
 
 const REPLICATIONS: usize = 1000;
+const CROSSED: usize = 500;
 const LEAGUES: usize = 200;
 
 fn main() -> Result<()> {
-    let sampler = |model: &Model, request: &Request| {
-        sample(&model.native, &model.native, request, &Bar::hidden())?.constrain(&model.native)
-    };
+    let sampler = |model: &Model, request: &Request| model.sample(None, request, &());
     println!(
         "| Passes | Sampler | Least uniform quantity | Its p-value | Limit |\n| --: | --- | --- | --: | --: |"
     );
@@ -25,7 +24,7 @@ fn main() -> Result<()> {
                 draws,
                 chains: 1,
                 warmup: 300,
-                ..Request::first(&SamplerConfig::default())
+                ..SamplerConfig::default().request()
             };
             let bar = Progress::visible().bar(REPLICATIONS, "replications");
             let calibration =
@@ -39,12 +38,30 @@ fn main() -> Result<()> {
         }
     }
 
+    for (method, draws) in [(Method::Blocks, 400), (Method::Nuts, 400)] {
+        let request = Request {
+            method,
+            draws,
+            chains: 1,
+            target_acceptance: 0.95,
+            ..SamplerConfig::default().request()
+        };
+        let bar = Progress::visible().bar(CROSSED, "crossed models");
+        let calibration = calibrate(&calibration_crossed(1200)?, CROSSED, &request, &sampler, bar)?;
+        let (quantity, p_value) = calibration.worst();
+        println!(
+            "| 1,200, crossed | {method} | `{quantity}` | {p_value:.4} | {:.5} |",
+            calibration.threshold()
+        );
+        all_uniform &= calibration.is_uniform();
+    }
+
     let request = Request {
         method: Method::Nuts,
         draws: 200,
         chains: 1,
         warmup: 200,
-        ..Request::first(&SamplerConfig::default())
+        ..SamplerConfig::default().request()
     };
     let bar = Progress::visible().bar(LEAGUES, "leagues");
     let calibration = calibrate(&calibration_league(4, 500)?, LEAGUES, &request, &sampler, bar)?;

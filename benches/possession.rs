@@ -75,7 +75,7 @@ fn main() -> Result<()> {
             anyhow::Ok(Eleven::new(&posterior, rows, lineup.formation, &slots, side == 0, &graphs))
         };
         let processes =
-            Fixture::new([eleven(0)?, eleven(1)?], &Scenario::default())?.processes()?;
+            Fixture::new([eleven(0)?, eleven(1)?], &Scenario::default())?.processes(1)?;
         let by_model = processes.iter().map(|process| Figures::of(process).possession[0]).mean();
         let [home, away] = game.teams.each_ref().map(|team| past[&*team.name].iter().mean());
         for (errors, share) in

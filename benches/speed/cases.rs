@@ -1,7 +1,8 @@
 //! The benchmark's data, in the narrow form that the baseline program can take.
 
 use anyhow::{Context, Result, ensure};
-use passflow::design::{Column, Design, Response};
+use passflow::design::{Column, Design};
+use passflow::infer::model::Prior;
 use passflow::infer::random_stream;
 use passflow::rows::{Holder, Lineup, MAX_ON_PITCH, TeamRows};
 use rand::RngExt;
@@ -82,8 +83,8 @@ pub fn baseline_data(rows: &TeamRows, design: &Design) -> String {
         "N": rows.passes.len(), "P": MAX_ON_PITCH, "R": received().count(),
         "h": rows.spells.iter().map(|spell| spell.seconds).collect::<Vec<_>>(),
         "pos": rows.passes.iter().map(|pass| pass.holder.slot + 1).collect::<Vec<_>>(),
-        "C": matrix(&design.modules[0].columns[MAX_ON_PITCH..]),
-        "X": matrix(&design.modules[1].columns),
+        "C": matrix(&design.modules[0].columns()[MAX_ON_PITCH..]),
+        "X": matrix(&design.modules[1].columns()),
         "s": rows.passes.iter().map(|pass| u8::from(pass.success)).collect::<Vec<_>>(),
         "src": received().map(|pass| pass.holder.slot + 1).collect::<Vec<_>>(),
         "dst": received().filter_map(|pass| Some(pass.receiver? + 1)).collect::<Vec<_>>(),
@@ -114,8 +115,12 @@ pub fn add_continuous_covariates(design: &mut Design) {
     for module in &mut design.modules {
         for term in ["simulated_a", "simulated_b"] {
             let values =
-                (0..Response::rows(&module.response)).map(|_| rng.sample(StandardNormal)).collect();
-            module.columns.push(Column::new(term, values));
+                (0..module.response().rows()).map(|_| rng.sample(StandardNormal)).collect();
+            module.submodel.predictor.columns.push(Column {
+                name: term.to_owned(),
+                values,
+                prior: Prior { mean: 0.0, sd: 10.0 },
+            });
         }
     }
 }

@@ -10,8 +10,7 @@ use passflow::design::Design;
 use passflow::fit::Model;
 use passflow::model::Summary;
 use passflow::posterior::Draws;
-use passflow::progress::Bar;
-use passflow::sample::{Request, sample};
+use passflow::sample::Request;
 use passflow::stan::Compiler;
 use passflow::verify::{compare, critical_z};
 use serde::Deserialize;
@@ -76,11 +75,10 @@ impl Contest {
         let mut runs = Vec::new();
         for seed in 1..=REPEATS {
             let (design, request) =
-                (design.clone(), Request { seed, ..Request::first(&SamplerConfig::default()) });
+                (design.clone(), Request { seed, ..SamplerConfig::default().request() });
             let started = ProcessTime::now();
             let model = Model::new(design)?;
-            let sampled = sample(&model.native, &model.native, &request, &Bar::hidden())?
-                .constrain(&model.native)?;
+            let sampled = model.sample(None, &request, &())?;
             let cpu = started.elapsed().as_secs_f64();
             let ess_per_second = least_ess(&model.design, &sampled.draws)? / cpu;
             runs.push((
@@ -130,7 +128,7 @@ impl Contest {
         let paths: Vec<_> = (1..=PEER_CHAINS)
             .map(|chain| folder.path().join(format!("chain-{chain}.csv")))
             .collect();
-        let read = Draws::read_stan_csv(&paths)?;
+        let read = passflow::stan::read_csv(&paths)?;
         let names = read.names().iter().map(|name| baseline_column(name)).collect();
         let draws = Draws::new(
             names,

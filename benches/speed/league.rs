@@ -6,9 +6,9 @@ use anyhow::Result;
 use cpu_time::ProcessTime;
 use passflow::config::Config;
 use passflow::fit::Model;
+use passflow::infer::Density;
 use passflow::progress::Progress;
 use passflow::rows::Dataset;
-use passflow::sample::{Density, Proposal, random_stream};
 use passflow::stan::Compiler;
 use serde_json::Value;
 
@@ -43,7 +43,7 @@ pub fn run(season: &Path, compiler: &Compiler) -> Result<()> {
     let mut config = Config::read(&spec)?;
     config.data.path = vec![season.to_owned()];
     let model = Model::of_teams(&Dataset::read(&config, &Progress::default())?.teams, &config)?;
-    let point = Proposal::new(&model.native).draw(&mut random_stream(1, 0)).point;
+    let point = model.native.metric().point(&vec![0.0; model.native.dim()]);
     let (mut gradient, started) = (point.clone(), ProcessTime::now());
     for _ in 0..NATIVE_GRADIENTS {
         std::hint::black_box(model.native.log_density_gradient(&point, &mut gradient));

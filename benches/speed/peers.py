@@ -86,7 +86,7 @@ def gradient(library: str, data: str, count: int) -> Cost:
     from bridgestan import StanModel
 
     model = StanModel(library, data)
-    point = np.random.default_rng(SEED).normal(size=model.param_unc_num())
+    point = np.random.default_rng(SEED).normal(scale=0.01, size=model.param_unc_num())
     model.log_density_gradient(point)
     started, cpu_started = time.perf_counter(), time.process_time()
     for _ in range(count):

@@ -2,8 +2,11 @@
 
 use passflow::config::Method;
 use passflow::fit::Model;
-use passflow::sample::{Request, Sampled};
-use passflow::verify::{Calibration, calibrate, calibration_design, calibration_league};
+use passflow::sample::Request;
+use passflow::stan::Sampled;
+use passflow::verify::{
+    Calibration, calibrate, calibration_crossed, calibration_design, calibration_league,
+};
 
 use crate::support::{Tilted, dropped_jacobian, request, sample_on};
 
@@ -31,9 +34,18 @@ fn calibration(
 fn both_samplers_give_uniform_ranks() {
     for method in [Method::Blocks, Method::Nuts] {
         let calibration =
-            calibration(method, &|model, request| sample_on(&model.native, model, request));
+            calibration(method, &|model, request| model.sample(None, request, &()).unwrap());
         assert!(calibration.is_uniform(), "{method}: {:?}", calibration.worst());
     }
+}
+
+#[test]
+fn crossed_groups_with_slopes_and_smooths_give_uniform_ranks() {
+    let request = Request { chains: 1, ..request(Method::Blocks, 240) };
+    let sampler = |model: &Model, request: &Request| model.sample(None, request, &());
+    let (design, bar) = (calibration_crossed(800).unwrap(), passflow::progress::Bar::hidden());
+    let calibration = calibrate(&design, 150, &request, &sampler, bar).unwrap();
+    assert!(calibration.is_uniform(), "{:?}", calibration.worst());
 }
 
 #[test]
@@ -41,7 +53,7 @@ fn a_league_with_four_modules_is_recovered_with_nominal_coverage() {
     // Fifteen ranks to a bin: with five, the χ² law understates how often small p-values arise.
     const LEAGUES: usize = 150;
     let request = Request { chains: 1, warmup: 150, ..request(Method::Nuts, 120) };
-    let sampler = |model: &Model, request: &Request| Ok(sample_on(&model.native, model, request));
+    let sampler = |model: &Model, request: &Request| Ok(model.sample(None, request, &()).unwrap());
     let (design, bar) = (calibration_league(3, 200).unwrap(), passflow::progress::Bar::hidden());
     let calibration = calibrate(&design, LEAGUES, &request, &sampler, bar).unwrap();
     assert!(calibration.is_uniform(), "{:?}", calibration.worst());

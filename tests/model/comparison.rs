@@ -35,14 +35,18 @@ fn each_match_is_scored_once_by_a_fit_that_has_not_seen_it() {
         &toy_rows(1200, 1),
         "model = { modules = ['M2'], effects = 'none', success.covariates = [] }",
     );
-    let completed = |design: &passflow::design::Design| match &design.modules[0].response {
+    let completed = |design: &passflow::design::Design| match design.modules[0].response() {
         Response::Binary { completed } => completed.iter().filter(|&&done| done).count() as f64,
         _ => panic!("success is binary"),
     };
     // In place of a posterior, one draw: the training passes' own log-odds.
     let scores = held_out(&design, 3, |part| {
         let log_odds = (completed(&part) / (800.0 - completed(&part))).ln();
-        Ok(vec![Parameters { coefficients: vec![vec![log_odds]], ..Parameters::default() }])
+        Ok(vec![Parameters {
+            coefficients: vec![vec![log_odds]],
+            auxiliary: vec![vec![]],
+            blocks: vec![],
+        }])
     });
     let scores = scores.unwrap().remove(0);
     assert_eq!(scores.len(), 3);

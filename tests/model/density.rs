@@ -6,24 +6,28 @@ use faer::linalg::solvers::Solve;
 use faer::{Col, Mat};
 use passflow::design::{Column, Design, Response};
 use passflow::fit::Model;
+use passflow::infer::model::Prior;
+use passflow::infer::{Density, random_stream};
 use passflow::posterior::Draws;
-use passflow::sample::{Constrain, Density, random_stream};
 use passflow::verify::{check, toy_rows};
 use rand::RngExt;
 use statrs::distribution::{Continuous, ContinuousCDF, Weibull};
 
 use crate::support::{config, design, league, season};
 
+/// The draws that have these raw points.
+fn draws_at(model: &Model, points: &[Vec<f64>]) -> Draws {
+    let (latent, places) = (&model.native.model, model.native.model.places());
+    let parameters = points.iter().map(|point| model.native.parameters_at(point));
+    let rows = parameters.flat_map(|one| places.iter().map(move |&place| one.get(place))).collect();
+    Draws::new(places.iter().map(|&place| latent.column_name(place)).collect(), vec![rows])
+}
+
 /// A variable's values at a point, in Stan's order.
 fn variable(model: &Model, point: &[f64], name: &str) -> Vec<f64> {
-    let row = model.native.constrain(&[point.to_vec()], 0).unwrap().remove(0);
-    let names = model.native.column_names();
-    names
-        .iter()
-        .zip(row)
-        .filter(|(column, _)| column.split('.').next() == Some(name))
-        .map(|(_, value)| value)
-        .collect()
+    let draws = draws_at(model, &[point.to_vec()]);
+    let columns = draws.names().iter().zip(draws.rows(0).flatten());
+    columns.filter(|(column, _)| column.split('.').next() == Some(name)).map(|one| *one.1).collect()
 }
 
 /// Coefficients, any log shape, effects, SDs and correlations.
@@ -55,24 +59,23 @@ fn log_likelihood(model: &Model, point: &[f64]) -> f64 {
     for module in &model.design.modules {
         let coefficients = variable(model, point, &format!("{}_coef", module.module));
         let effect = |row: usize| {
-            Some(
-                effects[model.design.effect_index(module.module)? * units
-                    + module.unit.as_ref()?[row] as usize],
-            )
+            let unit = module.submodel.predictor.varying.first()?;
+            Some(effects[unit.term * units + unit.level[row] as usize])
         };
         let predictor = |row: usize| {
-            module.columns.iter().zip(&coefficients).map(|(x, b)| x.values[row] * b).sum::<f64>()
+            module.columns().iter().zip(&coefficients).map(|(x, b)| x.values[row] * b).sum::<f64>()
                 + effect(row).unwrap_or(0.0)
         };
-        for i in 0..module.response.observations() {
-            total += match &module.response {
-                Response::Duration { seconds, ended } if !shape.is_empty() => {
+        for i in 0..module.response().observations() {
+            total += match module.response() {
+                Response::Duration { seconds, ended, .. } if !shape.is_empty() => {
                     let law = Weibull::new(shape[0], (-predictor(i)).exp()).unwrap();
                     if ended[i] { law.ln_pdf(seconds[i]) } else { law.sf(seconds[i]).ln() }
                 }
-                Response::Duration { seconds, ended } => {
+                Response::Duration { seconds, ended, .. } => {
                     f64::from(ended[i]) * predictor(i) - seconds[i] * predictor(i).exp()
                 }
+                Response::Normal { .. } => unreachable!("no module is normal"),
                 Response::Binary { completed } => {
                     f64::from(completed[i]) * predictor(i) - log_sum_exp(&[0.0, predictor(i)])
                 }
@@ -128,11 +131,12 @@ fn log_jacobian(model: &Model, point: &[f64]) -> f64 {
         .ln()
 }
 
+/// Within so many posterior SDs.
 fn random_points(model: &Model, count: usize, reach: f64) -> Vec<Vec<f64>> {
     let mut rng = random_stream(3, 0);
-    (0..count)
-        .map(|_| (0..model.native.dim()).map(|_| rng.random_range(-reach..reach)).collect())
-        .collect()
+    let (metric, dim) = (model.native.metric(), model.native.dim());
+    let mut standard = || (0..dim).map(|_| rng.random_range(-reach..reach)).collect::<Vec<f64>>();
+    (0..count).map(|_| metric.point(&standard())).collect()
 }
 
 #[test]
@@ -156,11 +160,9 @@ fn assert_is_the_posterior(model: Model) {
         .collect();
     assert!(gaps.iter().all(|gap| (gap - gaps[0]).abs() < 1e-6), "{gaps:?}");
 
-    let rows = model.native.constrain(&points[..1], 0).unwrap();
-    let draw =
-        &model.design.parameters(&Draws::new(model.native.column_names(), rows), 1).unwrap()[0];
+    let draw = &model.native.parameters_at(&points[0]);
     let pointwise = (0..model.design.modules.len())
-        .flat_map(|module| model.design.log_likelihoods(module, draw));
+        .flat_map(|module| model.native.model.log_likelihoods(module, draw));
     assert!((pointwise.sum::<f64>() / log_likelihood(&model, &points[0]) - 1.0).abs() < 1e-12);
 }
 
@@ -180,8 +182,12 @@ fn awkward_design(settings: &str) -> Design {
     rows.spells.iter_mut().step_by(7).for_each(|spell| spell.seconds = 0.0);
     let (mut design, mut rng) = (design(&rows, settings), random_stream(2, 1));
     for module in &mut design.modules {
-        let values = (0..module.response.rows()).map(|_| rng.random_range(-1.0..1.0)).collect();
-        module.columns.push(Column::new("noise", values));
+        let values = (0..module.response().rows()).map(|_| rng.random_range(-1.0..1.0)).collect();
+        module.submodel.predictor.columns.push(Column {
+            name: "noise".to_owned(),
+            values,
+            prior: Prior { mean: 0.0, sd: 10.0 },
+        });
     }
     design
 }
@@ -244,11 +250,7 @@ fn gradients_match_finite_differences_with_any_number_of_effects() {
 fn draws_lead_back_to_their_unconstrained_points() {
     let model = Model::new(season(200, 0.4, "")).unwrap();
     let points = random_points(&model, 4, 2.0);
-    let draws = Draws::new(
-        model.native.column_names(),
-        vec![model.native.constrain(&points, 0).unwrap().concat()],
-    );
-    let back = model.native.points_among(&draws, 4).concat();
+    let back = model.points_among(&draws_at(&model, &points), 4).unwrap().concat();
     assert!(
         back.len() == 4 * 48
             && back.iter().zip(points.concat()).all(|(a, b)| (a - b).abs() < 1e-12)

@@ -58,7 +58,7 @@ fn three_passes() -> TeamRows {
 
 fn columns(module: &ModuleDesign) -> Vec<(&str, &[f64])> {
     let values = |column: &Column| &*column.values.iter().copied().collect::<Vec<_>>().leak();
-    module.columns.iter().map(|column| (column.term.as_str(), values(column))).collect()
+    module.columns().iter().map(|column| (column.name.as_str(), values(column))).collect()
 }
 
 #[test]
@@ -73,11 +73,12 @@ fn holding_has_one_indicator_for_each_position_and_no_intercept() {
     ];
     assert_eq!(columns(holding), expected);
     assert!(
-        matches!(&holding.response, Response::Duration { seconds, ended } if *seconds == [2.0, 0.0] && *ended == [true, false])
+        matches!(holding.response(), Response::Duration { seconds, ended, .. } if *seconds == [2.0, 0.0] && *ended == [true, false])
     );
-    assert_eq!(holding.unit, None);
+    assert!(holding.submodel.predictor.varying.is_empty());
     assert_eq!(
-        design(&three_passes(), "model.holding.covariates = ['losing']").modules[0].columns[0].term,
+        design(&three_passes(), "model.holding.covariates = ['losing']").modules[0].columns()[0]
+            .name,
         "intercept"
     );
 }
@@ -96,7 +97,7 @@ fn success_has_the_papers_covariates() {
         ("losing", &[0., 0., 1.]),
     ];
     assert_eq!(columns(success), expected);
-    assert_eq!(success.unit, Some(vec![0, 2, 2]));
+    assert_eq!(*success.submodel.predictor.varying[0].level, [0, 2, 2]);
 }
 
 #[test]
@@ -109,9 +110,9 @@ fn a_choice_is_among_the_team_mates_on_the_pitch() {
         ("passes_received_season", &[50., 60., 50.]),
     ];
     assert_eq!(columns(receiver), expected);
-    assert_eq!(receiver.unit, Some(vec![1, 2, 0]));
+    assert_eq!(*receiver.submodel.predictor.varying[0].level, [1, 2, 0]);
     assert!(
-        matches!(&receiver.response, Response::Choice { first, chosen } if *first == [0, 2, 3] && *chosen == [1, 2])
+        matches!(receiver.response(), Response::Choice { first, chosen } if *first == [0, 2, 3] && *chosen == [1, 2])
     );
 }
 

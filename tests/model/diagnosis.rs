@@ -29,7 +29,7 @@ fn misfits(design: Design) -> Vec<Statistic> {
 fn data_from_the_model_passes_every_check_though_censored_unevenly() {
     let mut design = season(8000, 0.4, "");
     let (holding, mut rng) = (&mut design.modules[0], random_stream(3, 0));
-    let Response::Duration { seconds, ended } = &mut holding.response else {
+    let Response::Duration { seconds, ended, .. } = &mut holding.submodel.response else {
         panic!("it has times")
     };
     for ((time, ended), origin) in seconds.iter_mut().zip(ended).zip(&holding.origins) {
@@ -53,10 +53,11 @@ fn each_planted_fault_fails_its_own_check_and_never_the_papers() {
     let mut with_fault = |index: usize, fault: &mut dyn FnMut(&Design, usize, f64) -> f64| {
         let mut design = sound.clone();
         let mut value = |at| fault(&sound, at, rng.random());
-        match &mut design.modules[index].response {
+        match &mut design.modules[index].submodel.response {
             Response::Duration { seconds, .. } => {
                 *seconds = (0..seconds.len()).map(value).collect()
             }
+            Response::Normal { .. } => unreachable!("no module is normal"),
             Response::Binary { completed } => {
                 *completed = (0..completed.len()).map(|at| value(at) > 0.0).collect()
             }
@@ -79,13 +80,13 @@ fn each_planted_fault_fails_its_own_check_and_never_the_papers() {
     );
     // Completion falls off a cliff at 25 m, which no line in length can follow.
     let cliff = |design: &Design, at: usize| {
-        if design.modules[1].columns[1].values[at] > 25.0 { 0.4 } else { 0.9 }
+        if design.modules[1].columns()[1].values[at] > 25.0 { 0.4 } else { 0.9 }
     };
     assert_eq!(with_fault(1, &mut |design, at, u| cliff(design, at) - u), [Statistic::Calibration]);
     // The goalkeeper looks for the striker.
     let long_ball = &mut |design: &Design, at: usize, u: f64| {
         let receiver = &design.modules[2];
-        let Response::Choice { first, chosen } = &receiver.response else {
+        let Response::Choice { first, chosen } = receiver.response() else {
             panic!("it is a choice")
         };
         (if receiver.origins[at].position == 0 && u < 0.5 { first[at + 1] - 1 } else { chosen[at] })
@@ -102,7 +103,7 @@ fn with_an_intercept_alone_the_clustered_interval_is_students_on_the_match_means
     let mut design = design(&toy_rows(4000, 1), settings);
     let rates = [0.7, 0.72, 0.75, 0.78, 0.8, 0.8, 0.82, 0.85, 0.88, 0.9];
     let completed = (0..4000).map(|pass| (pass % 400) as f64 + 0.5 < 400.0 * rates[pass / 400]);
-    design.modules[0].response = Response::Binary { completed: completed.collect() };
+    design.modules[0].submodel.response = Response::Binary { completed: completed.collect() };
     let widening = diagnose(design).1.clustered[0].widening.unwrap();
     let ratio = (rates.variance() / 10.0 / (0.8 * 0.2 / 4000.0)).sqrt();
     assert!((widening.sd_ratio / ratio - 1.0).abs() < 0.002, "{widening:?} against {ratio}");
@@ -154,7 +155,7 @@ fn the_jackknife_agrees_with_refits_that_leave_each_match_out() {
 }
 
 #[test]
-fn clustered_intervals_cover_where_posterior_ones_do_not() {
+fn match_effects_and_clustering_both_cover_where_the_papers_model_does_not() {
     const SEASONS: usize = 200;
     let covers = |season: usize| {
         let (mut rows, mut rng) = (toy_rows(8000, 1), random_stream(5, season));
@@ -168,19 +169,27 @@ fn clustered_intervals_cover_where_posterior_ones_do_not() {
                     rng.sample::<f64, _>(Exp1) * (1.0 + tempo + 0.2 * f64::from(at >= goal)).exp();
             }
         }
-        let (fit, diagnosis) = diagnose(design(
-            &rows,
-            "model = { modules = ['M1'], holding.covariates = ['winning'] }",
-        ));
-        let winning = fit.summary.get("holding", "winning").unwrap();
-        let wider = diagnosis.wider(&winning.quantity, winning.interval).unwrap();
-        [winning.interval, wider].map(|one| f64::from((one.lower..one.upper).contains(&-0.2)))
+        let fitted = |preset: &str| {
+            let model = format!(
+                "model = {{ preset = '{preset}', modules = ['M1'], holding.covariates = ['winning'], family = 'exponential' }}"
+            );
+            let (fit, diagnosis) = diagnose(design(&rows, &model));
+            let winning = fit.summary.get("holding", "winning").unwrap();
+            [winning.interval, diagnosis.wider(&winning.quantity, winning.interval).unwrap()]
+        };
+        let ([plain, clustered], [multilevel, same]) = (fitted("paper"), fitted("passing"));
+        assert_eq!((multilevel.lower, multilevel.upper), (same.lower, same.upper));
+        [plain, clustered, multilevel].map(|one| f64::from((one.lower..one.upper).contains(&-0.2)))
     };
-    let hits: Vec<[f64; 2]> = (0..SEASONS).into_par_iter().map(covers).collect();
-    let [posterior, clustered] = [0, 1].map(|kind| hits.iter().map(|hit| hit[kind]).mean());
-    println!("coverage: posterior {posterior}, clustered {clustered}");
+    let hits: Vec<[f64; 3]> = (0..SEASONS).into_par_iter().map(covers).collect();
+    let [plain, clustered, multilevel] =
+        [0, 1, 2].map(|kind| hits.iter().map(|hit| hit[kind]).mean());
+    println!("coverage: plain {plain}, clustered {clustered}, with match effects {multilevel}");
     // Three binomial errors below 95%.
-    assert!(posterior < 0.6 && clustered > 0.904, "{posterior} {clustered}");
+    assert!(
+        plain < 0.6 && clustered > 0.904 && multilevel >= 0.92,
+        "{plain} {clustered} {multilevel}"
+    );
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod density;
 mod design;
 mod diagnosis;
 mod diagnostics;
+mod groups;
 mod layers;
 mod process;
 mod program;

@@ -4,6 +4,7 @@ use faer::{Mat, mat};
 use passflow::config::Config;
 use passflow::design::{Module, Response};
 use passflow::fit::Model;
+use passflow::infer::model::{Hazard, Intervals};
 use passflow::infer::random_stream;
 use passflow::predict::{Eleven, Figures, Fixture, Posterior, Process, Scenario};
 use passflow::progress::Progress;
@@ -16,13 +17,13 @@ fn two_states_have_their_closed_form() {
     let (a, b) = (0.3, 1.1);
     let process = Process {
         rates: vec![a, b],
-        shapes: vec![1.0; 2],
+        times: vec![(Hazard::Constant, vec![]); 2],
         jumps: mat![[0.0, 1.0], [1.0, 0.0]],
         home_players: 1,
     };
     for seconds in [0.0, 0.2, 3.0, 500.0] {
         let stays = (b + a * (-(a + b) * seconds).exp()) / (a + b);
-        assert!((process.transitions(seconds).unwrap()[(0, 0)] - stays).abs() < 1e-12);
+        assert!((process.transitions(seconds)[(0, 0)] - stays).abs() < 1e-12);
     }
     let figures = Figures::of(&process);
     assert!(
@@ -32,7 +33,7 @@ fn two_states_have_their_closed_form() {
 }
 
 /// Alderwick against Brackmere, by a fit of the sample, with the posterior's design and draws.
-fn with_tie(
+fn with_fixture(
     scenario: &str,
     check: impl FnOnce(&Fixture, &Scenario, &Model, &passflow::posterior::Draws),
 ) {
@@ -54,10 +55,10 @@ fn with_tie(
 
 #[test]
 fn the_generator_is_the_papers_and_its_rows_sum_to_zero() {
-    with_tie(
+    with_fixture(
         "score = [1, 0]\nhome.values.passes_received.Adrow = 7",
         |fixture, _, model, draws| {
-            let generator = fixture.processes().unwrap()[0].generator().unwrap();
+            let generator = fixture.processes(1).unwrap()[0].generator();
             assert!(
                 generator.nrows() == 22 && generator.row_iter().all(|row| row.sum().abs() < 1e-14)
             );
@@ -101,7 +102,7 @@ fn the_generator_is_the_papers_and_its_rows_sum_to_zero() {
                 - utility("turnover", "CB", "Brackmere:Belvor")
                 + (distance(1) - distance(2)) * of("turnover", "distance");
             assert!(((generator[(1, 12)] / generator[(1, 13)]).ln() - likelier).abs() < 1e-12);
-            let turnovers = &model.design.modules[Module::Turnover as usize].response;
+            let turnovers = model.design.modules[Module::Turnover as usize].response();
             assert!(matches!(turnovers, Response::Choice { first, .. } if first[1] == 11));
         },
     );
@@ -109,10 +110,13 @@ fn the_generator_is_the_papers_and_its_rows_sum_to_zero() {
 
 #[test]
 fn long_simulations_match_the_stationary_law_the_spells_and_exp_qt() {
-    with_tie("", |fixture, _, _, _| {
-        let markov = fixture.processes().unwrap().remove(0);
-        let semi_markov = Process { shapes: [[1.7; 11], [0.8; 11]].concat(), ..markov.clone() };
-        assert!(semi_markov.generator().is_none());
+    with_fixture("", |fixture, _, _, _| {
+        let markov = fixture.processes(1).unwrap().remove(0);
+        let weibull = (Hazard::Weibull, vec![1.7_f64.ln()]);
+        let intervals = Intervals { starts: vec![0.0, 1.0, 4.0], reference: 1 };
+        let piecewise = (Hazard::Piecewise(intervals), vec![-1.0, 0.5]);
+        let semi_markov =
+            Process { times: [vec![weibull; 11], vec![piecewise; 11]].concat(), ..markov.clone() };
         let mut rng = random_stream(1, 0);
         for process in [&markov, &semi_markov] {
             let touches: Vec<_> = process.play(0, &mut rng).take(2_000_000).collect();
@@ -143,7 +147,7 @@ fn long_simulations_match_the_stationary_law_the_spells_and_exp_qt() {
                 counts[(first, holder.unwrap().player)] += 1.0;
             }
             // Pearson's χ² has 22 × 21 degrees of freedom, and so an SD of 30.
-            let expected = markov.transitions(seconds).unwrap() * RUNS;
+            let expected = markov.transitions(seconds) * RUNS;
             let chi_squared = Mat::from_fn(22, 22, |i, j| {
                 (counts[(i, j)] - expected[(i, j)]).powi(2) / expected[(i, j)]
             })
@@ -155,13 +159,13 @@ fn long_simulations_match_the_stationary_law_the_spells_and_exp_qt() {
 
 #[test]
 fn a_change_touches_only_what_it_names() {
-    with_tie(
+    with_fixture(
         "what_if = { swap = [['Alderwick:CF', 'avenk']], remove = [['Abrel', 'Adrow']] }",
         |fixture, scenario, _, _| {
             let (changed, words) = fixture.changed(&scenario.what_if).unwrap();
             assert_eq!(words, ["Avenk plays in place of Astrin", "Abrel cannot pass to Adrow"]);
             let [before, after] =
-                [fixture, &changed].map(|fixture| fixture.processes().unwrap().remove(0));
+                [fixture, &changed].map(|fixture| fixture.processes(1).unwrap().remove(0));
             assert!(
                 after.jumps[(0, 2)] == 0.0
                     && (after.retention(0) - before.retention(0)).abs() < 1e-14

@@ -6,7 +6,7 @@ use passflow::fit::Model;
 use passflow::posterior::{effective_size, split_chains};
 use passflow::verify::toy_rows;
 
-use crate::support::{design, request, sample_on};
+use crate::support::{design, request};
 
 /// A density on evenly spaced midpoints.
 struct Marginal {
@@ -43,7 +43,7 @@ fn assert_draws_follow(design: Design, marginals: &[(&str, Marginal)]) {
     for method in [Method::Blocks, Method::Nuts] {
         let request =
             passflow::sample::Request { target_acceptance: 0.95, ..request(method, 25_000) };
-        let draws = sample_on(&model.native, &model, &request).draws;
+        let draws = model.sample(None, &request, &()).unwrap().draws;
         for (column, marginal) in marginals {
             let (mean, low, high) =
                 (marginal.expect(|x| x), marginal.quantile(0.025), marginal.quantile(0.975));

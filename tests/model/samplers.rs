@@ -5,7 +5,7 @@ use passflow::design::Design;
 use passflow::fit::{Fit, Model};
 use passflow::progress::Progress;
 
-use crate::support::{config, request, sample_on, season, separated};
+use crate::support::{config, request, season, separated};
 
 fn fit(design: Design, settings: &str) -> Fit {
     Model::new(design).unwrap().fit(&config(settings), &Progress::default()).unwrap()
@@ -18,7 +18,7 @@ fn a_seed_gives_the_same_draws_on_any_number_of_threads() {
             let request = passflow::sample::Request { seed, warmup: 100, ..request(method, 100) };
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let model = Model::new(season(500, 0.4, "")).unwrap();
-                sample_on(&model.native, &model, &request).draws
+                model.sample(None, &request, &()).unwrap().draws
             })
         };
         let draws = run(1, 5);

@@ -1,8 +1,8 @@
 //! Factors, products, transforms, priors for single terms, and designs that are refused.
 
 use anyhow::Result;
-use passflow::config::{Config, Normal};
-use passflow::design::{CATALOGUE, Design, ModuleDesign};
+use passflow::config::Config;
+use passflow::design::{CATALOGUE, Design, GROUPS, ModuleDesign};
 use passflow::fit::Model;
 use passflow::progress::Progress;
 use passflow::verify::toy_rows;
@@ -16,7 +16,7 @@ fn module(name: &str, settings: &str) -> Result<ModuleDesign> {
 }
 
 fn terms(module: &ModuleDesign) -> Vec<&str> {
-    module.columns.iter().map(|column| column.term.as_str()).collect()
+    module.columns().iter().map(|column| column.name.as_str()).collect()
 }
 
 #[test]
@@ -51,8 +51,8 @@ fn transforms_and_products_have_their_values() {
             z * forward,
             z * z * forward,
         ];
-        for (column, expected) in success.columns[2..].iter().zip(expected) {
-            assert!((column.values[row] - expected).abs() < 1e-12, "{}", column.term);
+        for (column, expected) in success.columns()[2..].iter().zip(expected) {
+            assert!((column.values[row] - expected).abs() < 1e-12, "{}", column.name);
         }
     }
 }
@@ -112,8 +112,8 @@ fn a_prior_for_a_column_goes_before_one_for_its_factor() {
         "priors = { position = { mean = -1, sd = 2 }, 'position[GK]' = { sd = 3 } }",
     )
     .unwrap();
-    let prior = |j: usize| holding.columns[j].prior.map(|Normal { mean, sd }| (mean, sd.get()));
-    assert_eq!([0, 1, 11].map(prior), [Some((0.0, 3.0)), Some((-1.0, 2.0)), None]);
+    let prior = |j: usize| (holding.columns()[j].prior.mean, holding.columns()[j].prior.sd);
+    assert_eq!([0, 1, 11].map(prior), [(0.0, 3.0), (-1.0, 2.0), (0.0, 10.0)]);
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn a_league_has_a_term_for_each_team_and_units_within_teams() {
     );
     assert!(design.modules.iter().all(|module| terms(module).contains(&"position[CF]")));
     assert_eq!(design.units[11].name, "Simulated 2:Number 1");
-    assert_eq!(design.unit_groups(), [0..11, 11..22]);
+    assert_eq!([10, 11].map(|unit| design.units[unit].team), [0, 1]);
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn weibull_times_below_the_resolution_count_as_half_of_it() {
         rows.spells.iter_mut().zip(times).for_each(|(spell, time)| spell.seconds = time);
         let design = design(&rows, "model = { modules = ['M1'], family = 'weibull' }");
         assert!(
-            matches!(&design.modules[0].response, passflow::design::Response::Duration { seconds, .. } if *seconds == expected)
+            matches!(design.modules[0].response(), passflow::design::Response::Duration { seconds, .. } if *seconds == expected)
         );
     }
 }
@@ -166,7 +166,7 @@ fn weibull_times_below_the_resolution_count_as_half_of_it() {
 #[test]
 fn the_docs_name_every_covariate() {
     let docs = std::fs::read_to_string(in_project("docs/covariates.md")).unwrap();
-    for covariate in &CATALOGUE {
-        assert!(docs.contains(&format!("`{}`", covariate.name)), "{}", covariate.name);
+    for name in CATALOGUE.iter().map(|one| one.name).chain(GROUPS.iter().map(|one| one.name)) {
+        assert!(docs.contains(&format!("`{name}`")), "{name}");
     }
 }

@@ -29,7 +29,7 @@ fn first_module(files: &[(&str, &str)], settings: &str) -> Result<ModuleDesign> 
 }
 
 fn values(module: &ModuleDesign, term: &str) -> Vec<f64> {
-    let column = module.columns.iter().find(|column| column.term == term).expect(term);
+    let column = module.columns().iter().find(|column| column.name == term).expect(term);
     column.values.iter().copied().collect()
 }
 
@@ -113,7 +113,7 @@ fn the_users_columns_are_numbers_or_factors() {
     assert_eq!(values(&module, "log(ball_speed)"), [1.0, 2.0, 4.0, 8.0].map(f64::ln));
     assert_eq!(values(&module, "foot[left]"), [0.0, 1.0, 0.0, 0.0]);
     assert_eq!(values(&module, "foot[right]"), [1.0, 0.0, 1.0, 0.0]);
-    assert_eq!(module.columns.len(), 4);
+    assert_eq!(module.columns().len(), 4);
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn a_missing_value_is_an_error_or_a_counted_drop() {
     assert!(message.contains(place) && message.contains("fit.toml, line 3"), "{message}");
     let settings = format!("{OWN}\nmodel.missing = 'drop'");
     let module = first_module(&[("table.csv", &table)], &settings).unwrap();
-    assert_eq!((module.dropped, module.response.observations()), (1, 3));
+    assert_eq!((module.dropped, module.response().observations()), (1, 3));
 
     let plain = OWN.replace("log(Ball Speed)", "ball_speed");
     for (cells, settings, cause) in [
@@ -144,8 +144,8 @@ fn distances_come_from_the_latest_locations_and_else_from_the_formation() {
     let table = HEADER.to_owned() + &game(1, ONE_TWO);
     let model = "model = { modules = ['M3'], receiver.covariates = ['distance'] }";
     let of_choices = |module: &ModuleDesign| -> Vec<f64> {
-        let Response::Choice { chosen, .. } = &module.response else { panic!("it is a choice") };
-        chosen.iter().map(|&row| module.columns[0].values[row]).collect()
+        let Response::Choice { chosen, .. } = module.response() else { panic!("it is a choice") };
+        chosen.iter().map(|&row| module.columns()[0].values[row]).collect()
     };
     // The slots are (5, 34) and (30, 7).
     let by_slots = first_module(&[("table.csv", &table)], model).unwrap();
@@ -180,6 +180,6 @@ fn the_recommended_spec_has_every_value_for_every_real_team() {
     assert_eq!(teams.len(), 20);
     for rows in teams {
         let design = Design::new(&rows, &config.model, config.priors).unwrap();
-        assert_eq!(design.modules[0].response.observations(), rows.spells.len());
+        assert_eq!(design.modules[0].response().observations(), rows.spells.len());
     }
 }

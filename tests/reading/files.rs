@@ -81,7 +81,7 @@ fn a_match_with_the_wrong_score_gives_its_rows_unless_it_is_to_be_dropped() {
         "1 match, 2 of 3 passes kept; dropped 1 with no outcome; 2 with the score in doubt"
     );
     assert!(teams[1].passes.iter().all(|pass| pass.holder.goal_difference == 0));
-    data.wrong_scores = passflow::config::WrongScores::Drop;
+    data.wrong_scores = Some(passflow::config::WrongScores::Drop);
     let message = refusal(rows::load(&data, Clock::InPlay, &Progress::default()));
     assert!(message.contains("dropped 2 in matches with a wrong score"), "{message}");
 }

@@ -27,7 +27,7 @@ fn of_sheet(config: &str, sheet: &Sheet) -> (Dataset, Vec<Design>) {
 
 fn observations(designs: &[Design]) -> Vec<usize> {
     let modules = designs.iter().flat_map(|design| &design.modules);
-    modules.map(|module| module.response.observations()).collect()
+    modules.map(|module| module.response().observations()).collect()
 }
 
 const LEAGUE: &str = include_str!("../../examples/league.toml");
@@ -61,7 +61,7 @@ fn other_formations_and_wrong_scores_cost_no_row_and_add_no_rare_position() {
         for ((design, clean), rows) in designs.iter().zip(&expected).zip(&dataset.teams) {
             assert_eq!(design.positions, clean.positions, "seed {seed}");
             let success = &design.modules[1];
-            let column = |term: &str| success.columns.iter().find(|column| column.term == term);
+            let column = |term: &str| success.columns().iter().find(|column| column.name == term);
             let is_in_doubt =
                 |row: usize| design.outings[success.origins[row].outing as usize].match_id == id;
             let in_doubt: Vec<usize> =
@@ -73,7 +73,7 @@ fn other_formations_and_wrong_scores_cost_no_row_and_add_no_rare_position() {
             );
             for term in ["winning", "losing"] {
                 let known =
-                    clean.modules[1].columns.iter().find(|column| column.term == term).unwrap();
+                    clean.modules[1].columns().iter().find(|column| column.name == term).unwrap();
                 let wanted = known
                     .values
                     .iter()
@@ -126,7 +126,7 @@ fn odd_rows_never_refuse_the_league_and_are_counted() {
             (Module::Turnover, total(|rows| rows.turnovers.len())),
         ] {
             let module = &designs[0].modules[designs[0].module_index(module).unwrap()];
-            assert_eq!(module.response.observations() + module.dropped, rows);
+            assert_eq!(module.response().observations() + module.dropped, rows);
             assert!(20 * module.dropped < rows, "seed {seed}");
         }
         assert!(designs[0].modules[1].dropped > 0);

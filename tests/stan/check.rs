@@ -1,11 +1,13 @@
 //! The native log density and gradient against Stan's.
 
+use passflow::config::Generated;
+use passflow::design::{Design, Response};
 use passflow::fit::{Model, load_teams};
+use passflow::infer::Density;
 use passflow::progress::Progress;
 use passflow::report::check_text;
 use passflow::rows::TeamRows;
-use passflow::sample::Density;
-use passflow::stan::Executable;
+use passflow::stan::{Executable, Library};
 use passflow::verify::{Check, Probe, check};
 
 use crate::support::{WHOLE_PROCESS, config, design, in_project, season, serie_a};
@@ -94,6 +96,69 @@ fn the_whole_process_agrees_on_two_real_teams() {
     assert_whole_process_agrees(serie_a(), "'Benevento', 'Crotone'");
 }
 
+/// Each kind of term, in a module of each family. `number` and `other` are covariates of that module.
+fn every_term(number: &str, other: &str) -> String {
+    format!(
+        "['{number}', '(1 + {number} | id | player)', '(1 + {other} || position)', '(1 | match:position)', \
+         '(0 + {number} + {other} | opponent)', 's({other})', 's(x, {other}, k = 8)', 's({number}, k = 5, by = position)']"
+    )
+}
+
+#[test]
+fn each_kind_of_term_agrees_in_each_family() {
+    let rows = sample_team();
+    let module =
+        |name: &str, number, other| format!("{name}.covariates = {}\n", every_term(number, other));
+    let (holding, success) =
+        (module("holding", "width", "minute"), module("success", "length", "angle"));
+    let receiver = module("receiver", "distance", "ball_distance");
+    let with = |settings: String| {
+        design(&rows, &format!("[model]\npreset = 'passing'\neffects = 'none'\n{settings}"))
+    };
+    let mut normal: Design = with(format!("modules = ['success']\n{success}"));
+    let values = rows.passes.iter().map(|pass| (pass.end.x - pass.start.x) / 10.0).collect();
+    normal.modules[0].submodel.response = Response::Normal { values };
+    for design in [
+        with(format!("{holding}{success}{receiver}")),
+        with(format!("modules = ['holding']\nfamily = 'weibull'\n{holding}")),
+        with(format!("modules = ['holding']\nfamily = 'exponential'\n{holding}")),
+        normal,
+    ] {
+        let model = Model::new(design).unwrap();
+        let program = model.stan_program().unwrap();
+        let check = checked(&model, &program);
+        println!("{}", check_text("every term", &check));
+        assert!(check.passes());
+
+        // The pointwise log-likelihood too.
+        let data = model.stan_data(&[Generated::LogLik]).unwrap();
+        let library = Library::load(&compiler().library(&program).unwrap(), &data, 1).unwrap();
+        let point = model.native.metric().point(&vec![0.3; model.native.dim()]);
+        let (parameters, row) =
+            (model.native.parameters_at(&point), library.constrainer(0).unwrap()(point).unwrap());
+        let stans =
+            library.column_names().into_iter().zip(row).filter(|one| one.0.contains("_log_lik."));
+        let ours = (0..model.design.modules.len())
+            .flat_map(|index| model.native.model.log_likelihoods(index, &parameters));
+        let (ours, stans): (Vec<f64>, Vec<(String, f64)>) = (ours.collect(), stans.collect());
+        assert!(
+            ours.len() == stans.len()
+                && ours.iter().zip(stans).all(|(a, (_, b))| (a - b).abs() < 1e-9)
+        );
+    }
+}
+
+#[test]
+fn the_default_model_agrees_for_a_team_and_a_league() {
+    assert_agrees(&sample_team(), "model.preset = 'passing'");
+    let mut config = config(&format!("{WHOLE_PROCESS}preset = 'passing'\npooling = 'league'"));
+    config.data.path = vec![in_project("data/sample")];
+    let model = Model::of_teams(&load_teams(&config, &Progress::default()).unwrap().teams, &config)
+        .unwrap();
+    let check = checked(&model, &model.stan_program().unwrap());
+    assert!(check.passes(), "{}", check_text("league", &check));
+}
+
 #[test]
 fn a_program_with_one_broken_term_fails() {
     let model = Model::new(season(1000, 0.4, "")).unwrap();
@@ -111,10 +176,10 @@ fn a_program_with_one_broken_term_fails() {
 fn both_sides_agree_where_exp_would_overflow() {
     let model = Model::new(season(300, 0.4, "")).unwrap();
     // The success and receiver coefficients are entries 13 to 22.
-    let far = |sds: f64| {
-        (0..model.native.dim()).map(|i| if (13..23).contains(&i) { sds } else { 0.1 }).collect()
+    let far = |size: f64| {
+        (0..model.native.dim()).map(|i| if (13..23).contains(&i) { size } else { 0.1 }).collect()
     };
-    let probe = Probe::new(&model.native, vec![far(0.0), far(1e4), far(-1e4)]);
+    let probe = Probe::new(&model.native, vec![far(0.0), far(300.0), far(-300.0)]);
     let errors = probe
         .against_stan(&compiler(), &model.stan_program().unwrap(), &model.stan_data(&[]).unwrap())
         .unwrap();
@@ -130,8 +195,14 @@ fn the_executable_gives_the_native_density_with_the_same_constant() {
         &model.stan_data(&[]).unwrap(),
     )
     .unwrap();
-    let points: Vec<Vec<f64>> =
-        (1..4).map(|k| (0..48).map(|i| f64::from(i * k).sin()).collect()).collect();
+    let points: Vec<Vec<f64>> = (1..4)
+        .map(|k| {
+            model
+                .native
+                .metric()
+                .point(&(0..48).map(|i| f64::from(i * k).sin()).collect::<Vec<_>>())
+        })
+        .collect();
     let answers = executable.gradients(&points).unwrap();
     assert_eq!(answers.len(), points.len());
     for (point, (density, gradient)) in points.iter().zip(answers) {

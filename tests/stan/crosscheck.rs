@@ -3,11 +3,13 @@
 use passflow::config::{Engine, Method};
 use passflow::design::Design;
 use passflow::fit::{Model, load_teams};
+use passflow::infer::{Density, random_stream};
 use passflow::posterior::Draws;
 use passflow::progress::Progress;
 use passflow::report::crosscheck_text;
-use passflow::sample::{Constrain, Proposal, random_stream};
 use passflow::verify::{Difference, compare, critical_z, crosscheck};
+use rand::RngExt;
+use rand_distr::StandardNormal;
 
 use crate::support::{
     Tilted, config, design, dropped_jacobian, request, sample_on, season, separated, serie_a,
@@ -73,8 +75,8 @@ fn auto_is_right_for_a_team_that_never_trailed() {
     let losing = design
         .modules
         .iter_mut()
-        .flat_map(|module| &mut module.columns)
-        .filter(|column| column.term == "losing");
+        .flat_map(|module| &mut module.submodel.predictor.columns)
+        .filter(|column| column.name == "losing");
     losing.for_each(|column| column.values = column.values.iter().map(|_| 0.0).collect());
     assert_auto_is_right("never trailed", design);
 }
@@ -98,7 +100,18 @@ fn auto_is_right_under_a_wide_prior() {
 fn auto_is_right_on_a_league_with_four_modules_and_weibull_times() {
     let design = passflow::verify::calibration_league(2, 200).unwrap();
     let mut rng = random_stream(3, 0);
-    assert_auto_is_right("league", design.replicate(&design.draw_prior(&mut rng), &mut rng));
+    assert_auto_is_right(
+        "league",
+        design.replicate(&design.model().draw_prior(&mut rng), &mut rng),
+    );
+}
+
+#[test]
+fn both_samplers_are_right_on_crossed_groups_with_slopes_and_smooths() {
+    let design = passflow::verify::calibration_crossed(800).unwrap();
+    let mut rng = random_stream(3, 0);
+    let design = design.replicate(&design.model().draw_prior(&mut rng), &mut rng);
+    assert_agreement("crossed", design, &[Engine::Native], &[Method::Blocks, Method::Nuts]);
 }
 
 #[test]
@@ -125,19 +138,18 @@ fn faults_are_caught() {
             .any(|difference| difference.quantity.starts_with("effects sd"))
     );
 
-    // Without the accept step, the draws are the proposals.
-    let (proposal, mut rng) = (Proposal::new(&model.native), random_stream(1, 1));
-    let mut chain = |_| {
-        model
-            .native
-            .constrain(&(0..4000).map(|_| proposal.draw(&mut rng).point).collect::<Vec<_>>(), 0)
-            .unwrap()
-            .concat()
+    // Without the accept step, the draws are those of a normal approximation.
+    let (metric, mut rng, places) =
+        (model.native.metric(), random_stream(1, 1), model.native.model.places());
+    let mut row = |_| {
+        let standard: Vec<f64> =
+            (0..model.native.dim()).map(|_| rng.sample(StandardNormal)).collect();
+        let parameters = model.native.parameters_at(&metric.point(&standard));
+        places.iter().map(|&place| parameters.get(place)).collect::<Vec<_>>()
     };
-    assert!(
-        !flagged(&Draws::new(model.native.column_names(), (0..4).map(&mut chain).collect()))
-            .is_empty()
-    );
+    let chains = (0..4).map(|_| (0..4000).flat_map(&mut row).collect()).collect();
+    let names = places.iter().map(|&place| model.native.model.column_name(place)).collect();
+    assert!(!flagged(&Draws::new(names, chains)).is_empty());
 
     let air = sound.names().iter().position(|name| name == "success_coef.6").unwrap();
     let mean = sound.column("success_coef.6").unwrap().concat().iter().sum::<f64>() / 16_000.0;

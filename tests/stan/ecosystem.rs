@@ -6,9 +6,9 @@ use std::process::Command;
 
 use passflow::config::Config;
 use passflow::fit::Model;
+use passflow::infer::Density;
 use passflow::output::sha256_hex;
 use passflow::rows::Dataset;
-use passflow::sample::Density;
 use passflow::stan::CmdStan;
 
 use crate::compiler;

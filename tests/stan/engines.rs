@@ -1,24 +1,29 @@
 //! Three engines, one result format.
 
+use std::collections::BTreeSet;
+
 use passflow::design::Response;
 use passflow::fit::Model;
 use passflow::posterior::Draws;
 use passflow::progress::Progress;
+use passflow::verify::toy_rows;
 
-use crate::support::{config, league, season};
+use crate::support::{config, design, league, season};
 
 fn draws(model: &Model, settings: &str) -> Draws {
     model.fit(&config(settings), &Progress::default()).unwrap().sampled.draws
 }
 
-fn variables(draws: &Draws) -> Vec<&String> {
-    draws.names().iter().filter(|name| !name.ends_with("__")).collect()
+/// Without the sampler's own, and those that only serve Stan's sampler.
+fn variables(draws: &Draws) -> BTreeSet<&String> {
+    let is_model =
+        |name: &&String| !["__", "_raw.", "_cor_chol."].iter().any(|part| name.contains(part));
+    draws.names().iter().filter(is_model).collect()
 }
 
 #[test]
 fn blocks_makes_the_same_draws_from_either_density() {
-    let mut one_effect = season(1000, 0.4, "");
-    one_effect.modules.pop();
+    let one_effect = design(&toy_rows(1000, 1), "model.modules = ['M1', 'M2']");
     for design in [season(1000, 0.4, ""), one_effect, league(2, 200, "family = 'weibull'")] {
         let model = Model::new(design).unwrap();
         let [native, stan] = ["native", "bridgestan"].map(|engine| {
@@ -29,14 +34,11 @@ fn blocks_makes_the_same_draws_from_either_density() {
                 ),
             )
         });
-        assert_eq!(native.names(), stan.names());
-        for chain in 0..4 {
+        for name in native.names() {
+            let [ours, stans] = [&native, &stan].map(|draws| draws.column(name).unwrap().concat());
             assert!(
-                native
-                    .rows(chain)
-                    .flatten()
-                    .zip(stan.rows(chain).flatten())
-                    .all(|(a, b)| (a - b).abs() <= 1e-9 * a.abs().max(1.0))
+                ours.iter().zip(stans).all(|(a, b)| (a - b).abs() <= 1e-9 * a.abs().max(1.0)),
+                "{name}"
             );
         }
     }
@@ -68,33 +70,29 @@ fn totals(draws: &Draws, variables: &[&str]) -> Vec<f64> {
 #[test]
 fn generated_quantities_add_up_to_the_density_and_resemble_the_data() {
     let model = Model::new(season(400, 0.4, "")).unwrap();
-    let draws = draws(
-        &model,
-        "sampler.engine = 'bridgestan'\nstan.generate = ['log_lik', 'log_prior', 'replicates']",
-    );
+    let generate = "stan.generate = ['log_lik', 'log_prior', 'replicates']";
+    let [native, draws] = ["native", "bridgestan"]
+        .map(|engine| draws(&model, &format!("sampler.engine = '{engine}'\n{generate}")));
+    assert_eq!(variables(&native), variables(&draws));
 
-    // What lp__ has besides is the Jacobian of the two log SDs and of the correlation's tanh.
-    let parts = totals(
-        &draws,
-        &[
-            "holding_log_lik",
-            "success_log_lik",
-            "receiver_log_lik",
-            "log_prior",
-            "effect_raw_log_prior",
-        ],
+    // Stan's log-likelihood and the native prior make up the density.
+    let likelihoods = totals(&draws, &["holding_log_lik", "success_log_lik", "receiver_log_lik"]);
+    let (parameters, lp) = (
+        model.native.model.parameters(&draws, usize::MAX).unwrap(),
+        draws.column("lp__").unwrap().concat(),
     );
-    let [lp, sd_1, sd_2, rho] = ["lp__", "effect_sd.1", "effect_sd.2", "effect_cor.1.2"]
-        .map(|name| draws.column(name).unwrap().concat());
-    for draw in 0..lp.len() {
-        let jacobian = (sd_1[draw] * sd_2[draw] * (1.0 - rho[draw].powi(2))).ln();
-        assert!((parts[draw] + jacobian - lp[draw]).abs() < 1e-8);
+    for (draw, log_prior) in totals(&draws, &["log_prior"]).into_iter().enumerate() {
+        assert!(
+            (likelihoods[draw] + model.native.log_prior(&parameters[draw]) - lp[draw]).abs() < 1e-8
+        );
+        assert!((model.native.model.log_prior(&parameters[draw]) - log_prior).abs() < 1e-8);
     }
 
     // With a free intercept, replicates centre on the data.
     for module in &model.design.modules {
-        let (variable, observed): (_, f64) = match &module.response {
+        let (variable, observed): (_, f64) = match module.response() {
             Response::Duration { seconds, .. } => ("seconds_rep", seconds.iter().sum()),
+            Response::Normal { .. } => unreachable!("no module is normal"),
             Response::Binary { completed } => {
                 ("completed_rep", completed.iter().map(|&done| f64::from(done)).sum())
             }

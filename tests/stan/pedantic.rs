@@ -16,13 +16,14 @@ fn the_only_warnings_are_for_priors_whose_scales_are_data() {
         "effects = 'position'",
         "effects = 'none'",
         "family = 'weibull'",
+        "preset = 'passing'",
         "pooling = 'league'",
         "pooling = 'league', family = 'weibull', effects = 'none'",
     ];
     for modules in SUBSETS.into_iter().chain(["'turnover'", "'M1', 'M2', 'M3', 'turnover'"]) {
         for variant in variants {
             let design = design(
-                &toy_rows(200, 1),
+                &toy_rows(900, 1),
                 &format!("model = {{ modules = [{modules}], {variant} }}"),
             );
             std::fs::write(folder.path().join("model.stan"), program(&design).unwrap()).unwrap();

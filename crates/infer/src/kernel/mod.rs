@@ -16,6 +16,8 @@ use weibull::Weibull;
 
 /// Points in a batch: one AVX-512 vector, or two of AVX2.
 const BATCH: usize = 8;
+/// A gradient takes twice the registers and cache.
+const GRADIENT_BATCH: usize = 4;
 
 /// A log-likelihood, and its gradient by θ unless that was not asked for.
 pub type Evaluated = (f64, Vec<f64>);
@@ -39,7 +41,8 @@ impl Kernel {
         let of_batch = |batch: &[Vec<f64>]| {
             let fast = self.tables.as_ref().and_then(|tables| match batch.len() {
                 1 => tables.evaluate::<1, GRADIENT>(batch),
-                _ => tables.evaluate::<BATCH, GRADIENT>(batch),
+                _ if GRADIENT => tables.evaluate::<GRADIENT_BATCH, true>(batch),
+                _ => tables.evaluate::<BATCH, false>(batch),
             });
             fast.unwrap_or_else(|| match batch {
                 [theta] => vec![submodel.gradient(theta)],
@@ -49,7 +52,7 @@ impl Kernel {
                     .collect(),
             })
         };
-        thetas.chunks(BATCH).flat_map(of_batch).collect()
+        thetas.chunks(if GRADIENT { GRADIENT_BATCH } else { BATCH }).flat_map(of_batch).collect()
     }
 }
 

@@ -10,9 +10,13 @@ use rayon::prelude::*;
 /// A slice ends where the log density has fallen this far.
 const DROP: f64 = 9.0;
 const BINS: usize = 64;
+const FLAT_SHARE: f64 = 0.1;
+const FLAT_POWER: f64 = 0.35;
+/// A weaker tie between two axes is left out: carried into a log SD's long tail, it does harm.
+const MIN_CORRELATION: f64 = 0.35;
 /// Slices miss the corners where several parameters are extreme together, so this share of the
 /// draws is stretched by this factor.
-const WIDE_SHARE: f64 = 0.2;
+const WIDE_SHARE: f64 = 0.05;
 const WIDE_FACTOR: f64 = 1.8;
 /// The share of each axis's draws that come from a heavy-tailed distribution.
 const HEAVY_SHARE: f64 = 0.005;
@@ -50,12 +54,12 @@ impl Slices {
         log_density(&self.point(&u))
     }
 
-    /// Moves to each slice's mean in turn, and takes its SD as the axis's length.
+    /// Moves to each slice's mode in turn, and takes its SD as the axis's length.
     pub(super) fn search(&mut self, log_density: &LogDensity) {
         for axis in 0..self.origin.len() {
-            let (mean, sd) =
-                Histogram::of(&|step| self.height(log_density, &[(axis, step)])).moments();
-            self.origin[axis] += mean * self.axes[(axis, axis)];
+            let (mode, sd) =
+                Histogram::of(&|step| self.height(log_density, &[(axis, step)])).mode_and_sd();
+            self.origin[axis] += mode * self.axes[(axis, axis)];
             self.axes[(axis, axis)] *= sd;
         }
     }
@@ -74,12 +78,15 @@ impl Slices {
             (0..i).map(|j| along[i] + along[j] - centre - even(&[(i, 1.0), (j, 1.0)])).collect()
         };
         let mixed: Vec<Vec<f64>> = (0..dim).into_par_iter().map(row).collect();
+        let tie = |value: &f64| if value.abs() < MIN_CORRELATION { 0.0 } else { *value };
         let precision =
-            Mat::from_fn(dim, dim, |i, j| mixed[i].get(j).copied().unwrap_or(f64::from(i == j)));
+            Mat::from_fn(dim, dim, |i, j| mixed[i].get(j).map_or(f64::from(i == j), tie));
         if let Ok(root) = precision.llt(Side::Lower) {
             root.L().solve_lower_triangular_in_place(self.axes.as_mut().transpose_mut());
         }
-        let slice = |axis: usize| Histogram::of(&|step| self.height(log_density, &[(axis, step)]));
+        let slice = |axis: usize| {
+            Histogram::of(&|step| self.height(log_density, &[(axis, step)])).flattened()
+        };
         self.histograms = (0..dim).into_par_iter().map(slice).collect();
     }
 
@@ -175,6 +182,10 @@ impl Histogram {
         let top = heights.iter().copied().fold(f64::MIN, f64::max);
         let weights: Vec<f64> =
             heights.iter().map(|height| (height - top).exp().max(1e-12)).collect();
+        Self::with_weights(start, width, weights)
+    }
+
+    fn with_weights(start: f64, width: f64, weights: Vec<f64>) -> Self {
         let total: f64 = weights.iter().sum();
         let mass: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
         Self {
@@ -185,8 +196,16 @@ impl Histogram {
         }
     }
 
-    /// The mean and SD.
-    fn moments(&self) -> (f64, f64) {
+    /// A slice holds the other axes still, where they could make up for an extreme value. So its
+    /// tails are too light, and it is mixed with a low power of itself.
+    fn flattened(self) -> Self {
+        let total: f64 = self.mass.iter().map(|mass| mass.powf(FLAT_POWER)).sum();
+        let mixed =
+            |mass: &f64| (1.0 - FLAT_SHARE) * mass + FLAT_SHARE * mass.powf(FLAT_POWER) / total;
+        Self::with_weights(self.start, self.width, self.mass.iter().map(mixed).collect())
+    }
+
+    fn mode_and_sd(&self) -> (f64, f64) {
         let expect = |f: &dyn Fn(f64) -> f64| -> f64 {
             self.mass
                 .iter()
@@ -195,7 +214,11 @@ impl Histogram {
                 .sum()
         };
         let mean = expect(&|x| x);
-        (mean, (expect(&|x| (x - mean).powi(2)) + self.width.powi(2) / 12.0).sqrt())
+        let top = (0..BINS).max_by(|&a, &b| self.mass[a].total_cmp(&self.mass[b])).unwrap_or(0);
+        (
+            self.start + (top as f64 + 0.5) * self.width,
+            (expect(&|x| (x - mean).powi(2)) + self.width.powi(2) / 12.0).sqrt(),
+        )
     }
 
     fn draw(&self, rng: &mut impl Rng) -> f64 {

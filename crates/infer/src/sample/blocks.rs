@@ -1,6 +1,8 @@
 //! `blocks`: each independent part of a model, by joint moves where a pilot run accepts most of
 //! them, and by sweeps elsewhere.
 
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::independence::{Proposal, WARMUP};
@@ -22,6 +24,8 @@ const MAX_PARETO_K: f64 = 0.5;
 const HARMLESS_WEIGHT: f64 = 8.0;
 /// Sweeps that stay put for longer have met a place that their steps do not suit.
 const MAX_STALL: usize = 25;
+/// Sweeps of this many chains share the lanes of one vector.
+const CHAINS_IN_STEP: usize = 4;
 
 enum Moves {
     Joint(Proposal),
@@ -34,10 +38,15 @@ pub struct Plan<'a> {
 }
 
 /// Stream 0 is a part's pilot's, and stream `c + 1` is its chain `c`'s.
-fn stream(seed: u32, part: usize, stream: usize) -> impl rand::Rng {
+fn stream(seed: u32, part: usize, stream: usize) -> ChaCha8Rng {
     let mut rng = random_stream(seed, stream);
     rng.set_word_pos((part as u128) << 56);
     rng
+}
+
+fn tune(target: &Target, seed: u32, part: usize) -> Result<Sweeps> {
+    let mut pilot = stream(seed, part, 0);
+    Sweeps::tune(target, (0..CHAINS_IN_STEP).map(|_| ChaCha8Rng::from_rng(&mut pilot)).collect())
 }
 
 fn acceptance<'a>(walks: impl IntoIterator<Item = &'a Walk>) -> f64 {
@@ -72,7 +81,7 @@ impl<'a> Plan<'a> {
                     return Ok((target, Moves::Joint(proposal)));
                 }
             }
-            let sweeps = Sweeps::tune(&target, rng)?;
+            let sweeps = tune(&target, seed, index)?;
             Ok((target, Moves::Sweeps(sweeps)))
         };
         Ok(Self {
@@ -95,25 +104,25 @@ impl<'a> Plan<'a> {
         monitor.start(self.parts.len() * request.chains * (WARMUP + request.draws));
         let of_part = |(index, (target, moves)): (usize, &(Target, Moves))| {
             let walks = |moves: &Moves| -> Result<Vec<Walk>> {
-                let walk = |chain: usize| {
-                    let rng = &mut stream(request.seed, index, chain + 1);
-                    match moves {
-                        Moves::Joint(proposal) => {
-                            proposal.walk(target, request.draws, rng, monitor)
-                        }
-                        Moves::Sweeps(sweeps) => sweeps.walk(target, request.draws, rng, monitor),
+                let rngs = (1..=request.chains).map(|chain| stream(request.seed, index, chain));
+                let (rngs, draws) = (rngs.collect::<Vec<_>>(), request.draws);
+                match moves {
+                    Moves::Joint(proposal) => rngs
+                        .into_par_iter()
+                        .map(|mut rng| proposal.walk(target, draws, &mut rng, monitor))
+                        .collect(),
+                    Moves::Sweeps(sweeps) => {
+                        let teams = rngs.into_par_iter().chunks(CHAINS_IN_STEP);
+                        let walks = teams.map(|rngs| sweeps.walks(target, draws, rngs, monitor));
+                        Ok(walks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
                     }
-                };
-                (0..request.chains).into_par_iter().map(walk).collect()
+                }
             };
             let mut found = walks(moves)?;
             let mut verdict = judge(&found);
             // Sweeps follow the gradient into tails that joint proposals seldom reach.
             if verdict.1 && matches!(moves, Moves::Joint(_)) {
-                found = walks(&Moves::Sweeps(Sweeps::tune(
-                    target,
-                    &mut stream(request.seed, index, 0),
-                )?))?;
+                found = walks(&Moves::Sweeps(tune(target, request.seed, index)?))?;
                 verdict = judge(&found);
             }
             Ok((found, verdict))

@@ -6,25 +6,33 @@
 //! quarter turn of their standard normal, which is integrated exactly (Shahbaba et al. 2014).
 
 use std::f64::consts::FRAC_PI_2;
+use std::sync::Arc;
 
 use rand::seq::index;
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
+use rayon::prelude::*;
 
 use super::independence::WARMUP;
 use super::target::{State, Target, Walk};
 use super::{Monitor, advance};
-use crate::laplace::dot;
+use crate::laplace::{Conditional, dot};
 use crate::{Error, Result};
 
 /// Hyperparameters that one Metropolis step draws afresh.
 const AXES_AT_ONCE: usize = 8;
+/// Steps beyond those that would draw each of them once.
+const EXTRA_STEPS: usize = 2;
+/// This share of the steps is a random walk, which can follow a ridge that the slices miss.
+const WALK_SHARE: f64 = 0.1;
 /// The numbers of leapfrog steps to try, until a pilot run accepts enough.
 const STEPS: [usize; 6] = [1, 2, 3, 5, 8, 12];
-const PILOT_SWEEPS: usize = 24;
+const PILOT_SWEEPS: usize = 12;
 const ENOUGH_ACCEPTED: f64 = 0.8;
-/// This share of the moves takes shorter steps, which can leave places that are too steep for the usual ones.
-const CAREFUL_SHARE: f64 = 0.1;
+/// One move in this many takes shorter steps, which can leave places that are too steep for the usual ones.
+const CAREFUL_EVERY: usize = 16;
+/// A rise in energy that no accepted path goes through.
+const DIVERGED: f64 = 1000.0;
 
 pub struct Sweeps {
     steps: usize,
@@ -32,136 +40,210 @@ pub struct Sweeps {
     pub acceptance: f64,
 }
 
-struct Chain<'a, R> {
-    target: &'a Target<'a>,
-    rng: &'a mut R,
+struct Chain<R> {
+    rng: R,
     state: State,
     /// The hyperparameters, in the slices' coordinates.
     u: Vec<f64>,
 }
 
+/// The chance that a move had, and whether it was made.
+#[derive(Clone, Copy)]
+struct Outcome {
+    chance: f64,
+    moved: bool,
+}
+
+/// Chains that move in step, so that their densities are computed together.
+struct Chains<'a, R> {
+    target: &'a Target<'a>,
+    chains: Vec<Chain<R>>,
+}
+
 impl Sweeps {
-    pub fn tune(target: &Target, rng: &mut impl Rng) -> Result<Self> {
-        let mut chain = Chain::start(target, rng)?;
-        let mut sweeps = Self { steps: 0, acceptance: 0.0 };
+    pub fn tune<R: Rng + Send>(target: &Target, rngs: Vec<R>) -> Result<Self> {
+        let (mut chains, mut sweeps) =
+            (Chains::start(target, rngs)?, Self { steps: 0, acceptance: 0.0 });
         for steps in STEPS {
-            let chances: Vec<[f64; 2]> = (0..PILOT_SWEEPS)
-                .map(|_| [chain.move_hyper().0, chain.move_whitened(steps).0])
-                .collect();
-            let [of_hyper, of_whitened] = [0, 1]
-                .map(|j| chances.iter().map(|both| both[j]).sum::<f64>() / PILOT_SWEEPS as f64);
-            sweeps = Self { steps, acceptance: of_hyper.min(of_whitened) };
-            if of_whitened >= ENOUGH_ACCEPTED {
+            let (mut totals, count) = ([0.0; 2], (PILOT_SWEEPS * chains.chains.len()) as f64);
+            for _ in 0..PILOT_SWEEPS {
+                for (total, outcomes) in
+                    totals.iter_mut().zip([chains.move_hyper(), chains.move_whitened(steps)])
+                {
+                    *total += outcomes.iter().map(|outcome| outcome.chance).sum::<f64>() / count;
+                }
+            }
+            sweeps = Self { steps, acceptance: totals[0].min(totals[1]) };
+            if totals[1] >= ENOUGH_ACCEPTED {
                 break;
             }
         }
         Ok(sweeps)
     }
 
-    pub fn walk(
+    /// One walk for each random stream.
+    pub fn walks<R: Rng + Send>(
         &self,
         target: &Target,
         draws: usize,
-        rng: &mut impl Rng,
+        rngs: Vec<R>,
         monitor: &dyn Monitor,
-    ) -> Result<Walk> {
-        let (mut chain, mut walk, mut stall) = (Chain::start(target, rng)?, Walk::default(), 0);
+    ) -> Result<Vec<Walk>> {
+        let mut walks: Vec<(Walk, usize)> = rngs.iter().map(|_| Default::default()).collect();
+        let mut chains = Chains::start(target, rngs)?;
         for iteration in 0..WARMUP + draws {
-            let is_careful = iteration < WARMUP / 4 || chain.rng.random_bool(CAREFUL_SHARE);
-            let (_, hyper_moved) = chain.move_hyper();
-            let (_, moved) =
-                chain.move_whitened(if is_careful { 2 * self.steps + 1 } else { self.steps });
-            if iteration >= WARMUP {
-                stall = if moved { 0 } else { stall + 1 };
-                walk.longest_stall = walk.longest_stall.max(stall);
-                walk.draws.push(
-                    target.draw(&chain.state, (f64::from(hyper_moved) + f64::from(moved)) / 2.0),
-                );
+            let is_careful = iteration < WARMUP / 4 || iteration.is_multiple_of(CAREFUL_EVERY);
+            let outcomes = chains.move_hyper().into_iter();
+            let outcomes = outcomes.zip(chains.move_whitened(if is_careful {
+                2 * self.steps + 1
+            } else {
+                self.steps
+            }));
+            let kept =
+                walks.iter_mut().zip(&chains.chains).zip(outcomes).filter(|_| iteration >= WARMUP);
+            for (((walk, stall), chain), (hyper, whitened)) in kept {
+                *stall = if whitened.moved { 0 } else { *stall + 1 };
+                walk.longest_stall = walk.longest_stall.max(*stall);
+                let accepted = (f64::from(hyper.moved) + f64::from(whitened.moved)) / 2.0;
+                walk.draws.push(target.draw(&chain.state, accepted));
             }
-            advance(monitor, 1)?;
+            advance(monitor, walks.len())?;
         }
-        Ok(walk)
+        Ok(walks.into_iter().map(|(walk, _)| walk).collect())
     }
 }
 
-impl<'a, R: Rng> Chain<'a, R> {
-    /// At the densest of a few proposals, and so never far up a steep wall.
-    fn start(target: &'a Target, rng: &'a mut R) -> Result<Self> {
-        const STARTS: usize = 4;
-        let mut draw =
-            || (0..target.part.latent_dim()).map(|_| rng.sample(StandardNormal)).collect();
-        let starts = (0..STARTS).map(|_| (target.central.clone(), draw())).collect();
-        let states =
-            target.states::<true>(starts).into_iter().filter(|state| state.log_joint.is_finite());
-        let state =
-            states.max_by(|a, b| a.log_joint.total_cmp(&b.log_joint)).ok_or(Error::NoStart)?;
-        Ok(Self { target, rng, state, u: vec![0.0; target.central.hyper.len()] })
+impl<R: Rng> Chain<R> {
+    fn normals(&mut self, count: usize) -> Vec<f64> {
+        (0..count).map(|_| self.rng.sample(StandardNormal)).collect()
     }
 
-    /// Moves with probability min(1, ratio), and gives that and whether it did.
-    fn consider(&mut self, proposed: State, log_ratio: f64) -> (f64, bool) {
-        let accepted = log_ratio + self.rng.sample::<f64, _>(Exp1) > 0.0;
-        if accepted {
+    /// Moves with probability min(1, ratio).
+    fn consider(&mut self, proposed: State, log_ratio: f64) -> Outcome {
+        let moved = log_ratio + self.rng.sample::<f64, _>(Exp1) > 0.0;
+        if moved {
             self.state = proposed;
         }
-        (if log_ratio.is_nan() { 0.0 } else { log_ratio.min(0.0).exp() }, accepted)
+        Outcome { chance: if log_ratio.is_nan() { 0.0 } else { log_ratio.min(0.0).exp() }, moved }
     }
 
-    fn move_hyper(&mut self) -> (f64, bool) {
-        let (slices, dim) = (&self.target.part.slices, self.u.len());
-        if dim == 0 {
-            return (1.0, true);
-        }
+    /// Where Metropolis steps on the hyperparameters' approximate posterior lead.
+    fn propose_hyper(&mut self, target: &Target) -> (Vec<f64>, Arc<Conditional>) {
+        let (slices, dim) = (&target.part.slices, self.u.len());
         let (mut u, mut at) = (self.u.clone(), self.state.at.clone());
-        for _ in 0..=dim.div_ceil(AXES_AT_ONCE) {
+        for _ in 0..EXTRA_STEPS + dim.div_ceil(AXES_AT_ONCE) {
             let (axes, mut next) =
-                (index::sample(self.rng, dim, dim.min(AXES_AT_ONCE)).into_vec(), u.clone());
-            slices.redraw(&mut next, &axes, self.rng);
-            let Some(there) = self.target.conditional(&next) else { continue };
-            let log_ratio = there.log_marginal - at.log_marginal + slices.log_density(&u, &axes)
-                - slices.log_density(&next, &axes);
-            if log_ratio + self.rng.sample::<f64, _>(Exp1) > 0.0 {
+                (index::sample(&mut self.rng, dim, dim.min(AXES_AT_ONCE)).into_vec(), u.clone());
+            let mut log_ratio = 0.0;
+            if self.rng.random_bool(WALK_SHARE) {
+                let scale = 2.4 / (axes.len() as f64).sqrt();
+                axes.iter()
+                    .zip(self.normals(axes.len()))
+                    .for_each(|(&axis, z)| next[axis] += scale * z);
+            } else {
+                slices.redraw(&mut next, &axes, &mut self.rng);
+                log_ratio = slices.log_density(&u, &axes) - slices.log_density(&next, &axes);
+            }
+            let Some(there) = target.conditional(&next) else { continue };
+            if log_ratio + there.log_marginal - at.log_marginal + self.rng.sample::<f64, _>(Exp1)
+                > 0.0
+            {
                 (u, at) = (next, there);
             }
         }
-        if u == self.u {
-            return (0.0, false);
-        }
-        let proposed = self.target.state::<true>(at, self.state.whitened.clone());
-        let excess = |state: &State| state.log_density() - state.at.log_marginal;
-        let log_ratio = excess(&proposed) - excess(&self.state);
-        let (chance, accepted) = self.consider(proposed, log_ratio);
-        if accepted {
-            self.u = u;
-        }
-        (chance, accepted)
+        (u, at)
+    }
+}
+
+impl<'a, R: Rng + Send> Chains<'a, R> {
+    /// Each at the densest of a few proposals, and so never far up a steep wall.
+    fn start(target: &'a Target, rngs: Vec<R>) -> Result<Self> {
+        const STARTS: usize = 4;
+        let start = |mut rng: R| {
+            let mut draw =
+                || (0..target.part.latent_dim()).map(|_| rng.sample(StandardNormal)).collect();
+            let starts = (0..STARTS).map(|_| (target.central.clone(), draw())).collect();
+            let states = target
+                .states::<true>(starts)
+                .into_iter()
+                .filter(|state| state.log_joint.is_finite());
+            let state =
+                states.max_by(|a, b| a.log_joint.total_cmp(&b.log_joint)).ok_or(Error::NoStart)?;
+            Ok(Chain { rng, state, u: vec![0.0; target.central.hyper.len()] })
+        };
+        Ok(Self { target, chains: rngs.into_iter().map(start).collect::<Result<_>>()? })
     }
 
-    fn move_whitened(&mut self, steps: usize) -> (f64, bool) {
-        let angle = FRAC_PI_2 / steps as f64;
+    fn move_hyper(&mut self) -> Vec<Outcome> {
+        let target = self.target;
+        if target.central.hyper.is_empty() {
+            return vec![Outcome { chance: 1.0, moved: true }; self.chains.len()];
+        }
+        let propose = |chain: &mut Chain<R>| {
+            let (u, at) = chain.propose_hyper(target);
+            (u, (at, chain.state.whitened.clone()))
+        };
+        let (places, points): (Vec<Vec<f64>>, Vec<_>) = match target.is_large() {
+            true => self.chains.par_iter_mut().map(propose).unzip(),
+            false => self.chains.iter_mut().map(propose).unzip(),
+        };
+        let decide = |((chain, u), proposed): ((&mut Chain<R>, Vec<f64>), State)| {
+            let excess = |state: &State| state.log_density() - state.at.log_marginal;
+            let log_ratio = if u == chain.u {
+                f64::NEG_INFINITY
+            } else {
+                excess(&proposed) - excess(&chain.state)
+            };
+            let outcome = chain.consider(proposed, log_ratio);
+            if outcome.moved {
+                chain.u = u;
+            }
+            outcome
+        };
+        self.chains.iter_mut().zip(places).zip(target.states::<true>(points)).map(decide).collect()
+    }
+
+    fn move_whitened(&mut self, steps: usize) -> Vec<Outcome> {
+        let (angle, dim) = (FRAC_PI_2 / steps as f64, self.target.part.latent_dim());
         let (sin, cos) = angle.sin_cos();
-        let mut momentum: Vec<f64> =
-            self.state.whitened.iter().map(|_| self.rng.sample(StandardNormal)).collect();
-        let energy =
-            |state: &State, momentum: &[f64]| dot(momentum, momentum) / 2.0 - state.log_joint;
+        let mut states: Vec<State> = self.chains.iter().map(|chain| chain.state.clone()).collect();
+        let mut momenta: Vec<Vec<f64>> =
+            self.chains.iter_mut().map(|chain| chain.normals(dim)).collect();
+        let energy = |(state, momentum): (&State, &Vec<f64>)| {
+            dot(momentum, momentum) / 2.0 - state.log_joint
+        };
+        let mut before: Vec<f64> = states.iter().zip(&momenta).map(energy).collect();
         // The force of what the standard normal leaves over.
         let half_kick = |state: &State, momentum: &mut [f64]| {
             let forces = state.gradient.iter().zip(&state.whitened).map(|(slope, x)| slope + x);
             momentum.iter_mut().zip(forces).for_each(|(p, force)| *p += angle / 2.0 * force);
         };
-        let (before, mut state) = (energy(&self.state, &momentum), self.state.clone());
         for _ in 0..steps {
-            half_kick(&state, &mut momentum);
-            for (x, p) in state.whitened.iter_mut().zip(&mut momentum) {
-                (*x, *p) = (cos * *x + sin * *p, cos * *p - sin * *x);
+            let turn = |(mut state, momentum): (State, &mut Vec<f64>)| {
+                half_kick(&state, momentum);
+                for (x, p) in state.whitened.iter_mut().zip(momentum) {
+                    (*x, *p) = (cos * *x + sin * *p, cos * *p - sin * *x);
+                }
+                (state.at, state.whitened)
+            };
+            states = self
+                .target
+                .states::<true>(states.into_iter().zip(&mut momenta).map(turn).collect());
+            for (at, (state, momentum)) in states.iter_mut().zip(&mut momenta).enumerate() {
+                half_kick(state, momentum);
+                // A path that has diverged is rejected. It waits where it began, which is cheap to compute.
+                if !energy((state, momentum)).is_finite()
+                    || energy((state, momentum)) > before[at] + DIVERGED
+                {
+                    (*state, *momentum, before[at]) =
+                        (self.chains[at].state.clone(), vec![0.0; dim], f64::NEG_INFINITY);
+                }
             }
-            state = self.target.state::<true>(state.at, state.whitened);
-            if !state.log_joint.is_finite() {
-                return (0.0, false);
-            }
-            half_kick(&state, &mut momentum);
         }
-        let log_ratio = before - energy(&state, &momentum);
-        self.consider(state, log_ratio)
+        let after: Vec<f64> = states.iter().zip(&momenta).map(energy).collect();
+        let decide = |(at, (chain, state)): (usize, (&mut Chain<R>, State))| {
+            chain.consider(state, before[at] - after[at])
+        };
+        self.chains.iter_mut().zip(states).enumerate().map(decide).collect()
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::kernel::Evaluated;
 use crate::laplace::Conditional;
 use crate::native::Part;
@@ -63,6 +65,11 @@ impl<'a> Target<'a> {
         target
     }
 
+    /// Whether one factorisation is worth a thread of its own.
+    pub fn is_large(&self) -> bool {
+        self.part.latent_dim() > 400
+    }
+
     /// At the slices' coordinates `u`.
     pub fn conditional(&self, u: &[f64]) -> Option<Arc<Conditional>> {
         match u {
@@ -85,7 +92,11 @@ impl<'a> Target<'a> {
         let pairs = points.iter().map(|point| &*point.0).zip(&latents);
         let values: Vec<Evaluated> = match &self.other {
             Some(other) => {
-                pairs.map(|(at, latent)| self.ask::<GRADIENT>(other, at, latent)).collect()
+                let pairs: Vec<_> = pairs.collect();
+                pairs
+                    .into_par_iter()
+                    .map(|(at, latent)| self.ask::<GRADIENT>(other, at, latent))
+                    .collect()
             }
             None => {
                 let mut values = joint.log_likelihoods::<GRADIENT>(&latents);
