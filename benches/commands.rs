@@ -51,26 +51,26 @@ fn time_all(team: &str, opponent: &str, data: &Path) -> Result<()> {
     let recommended = include_str!("../examples/recommended.toml")
         .replace("\"../data/sample\"", &path.to_string());
     std::fs::write(at("recommended.toml"), recommended)?;
-    std::fs::write(at("paper.toml"), format!("data.path = {path}"))?;
+    std::fs::write(at("default.toml"), format!("data.path = {path}"))?;
     std::fs::write(at("whole.toml"), format!("data.path = {path}\n{WHOLE_PROCESS}"))?;
-    let config = &Config::read(&at("paper.toml"))?;
+    let config = &Config::read(&at("default.toml"))?;
     let each_model = |work: &(dyn Fn(Model) -> Result<()> + Sync)| {
         let teams = Dataset::read(config, quiet)?.teams;
         teams.par_iter().try_for_each(|rows| work(Model::of_team(rows, config)?))
     };
 
     println!("\n### {}\n\n| Command | Binary | Library |\n| --- | --: | --: |", data.display());
-    row(&["inspect", "paper.toml", "--out=inspect"], &|| {
+    row(&["inspect", "default.toml", "--out=inspect"], &|| {
         Inspection::new(&events::read(&config.data, quiet)?, &Selection::new(&config.data)?, quiet)
             .map(drop)
     })?;
-    row(&["convert", "paper.toml", "--out=convert"], &|| {
+    row(&["convert", "default.toml", "--out=convert"], &|| {
         table::parquet_bytes(table::frame(&events::read(&config.data, quiet)?.matches)?).map(drop)
     })?;
-    row(&["render", "paper.toml", "--out=render"], &|| {
+    row(&["render", "default.toml", "--out=render"], &|| {
         each_model(&|model| model.stan_program().and(model.stan_data(&[])).map(drop))
     })?;
-    row(&["fit", "paper.toml", "--out=fit", "--no-verify"], &|| {
+    row(&["fit", "default.toml", "--out=fit", "--no-verify"], &|| {
         each_model(&|model| model.fit(config, quiet).map(drop))
     })?;
     let additions = Additions { data: vec![data.to_owned()], ..Additions::default() };
@@ -81,13 +81,13 @@ fn time_all(team: &str, opponent: &str, data: &Path) -> Result<()> {
         },
     )?;
     passflow(&["setup"])?;
-    row(&["check", "paper.toml"], &|| {
+    row(&["check", "default.toml"], &|| {
         let compiler = Compiler::new(CmdStan::require(None)?, Flags::default(), quiet)?;
         each_model(&|model| {
             check(&model, Some((&compiler, &model.stan_program()?)), &config.sampler).map(drop)
         })
     })?;
-    row(&["sensitivity", "paper.toml"], &|| {
+    row(&["sensitivity", "default.toml"], &|| {
         let priors = Alternatives::default().priors(config.priors)?;
         Sensitivity::run(&Dataset::read(config, quiet)?.fits(config), config, priors, quiet)
             .map(drop)
@@ -100,13 +100,13 @@ fn time_all(team: &str, opponent: &str, data: &Path) -> Result<()> {
         )?;
         Simulation::new(&truths, SeasonSize::new(16_000, None)?, 1, 0).map(drop)
     })?;
-    row(&["compare", "paper.toml", "recommended.toml", "--team", team], &|| {
+    row(&["compare", "default.toml", "recommended.toml", "--team", team], &|| {
         let spec = |name: &str| {
             let mut config = Config::read(&at(name))?;
             config.data.teams = vec![team.to_owned()];
             anyhow::Ok(Spec { name: name.to_owned(), data: Dataset::read(&config, quiet)?, config })
         };
-        compare(&[spec("paper.toml")?, spec("recommended.toml")?], 5, quiet).map(drop)
+        compare(&[spec("default.toml")?, spec("recommended.toml")?], 5, quiet).map(drop)
     })?;
     passflow(&[
         "fit",
@@ -123,7 +123,7 @@ fn time_all(team: &str, opponent: &str, data: &Path) -> Result<()> {
     row(&["predict", "whole", "--home", team, "--away", opponent], &|| {
         predict(&StoredRun::open(&at("whole"))?, &scenario, 1, quiet).map(drop)
     })?;
-    row(&["progression", "paper.toml", "--out=progression"], &|| {
+    row(&["progression", "default.toml", "--out=progression"], &|| {
         Progression::of(config, quiet).map(drop)
     })
 }

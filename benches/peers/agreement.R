@@ -1,5 +1,5 @@
 # A league's `success` model, by passflow beside glmmTMB and mgcv.
-#   Rscript agreement.R PASSFLOW SEASON
+# Run it with scripts/agreement.
 
 arguments <- commandArgs(trailingOnly = TRUE)
 folder <- tempfile()
@@ -90,7 +90,7 @@ for (index in seq_along(surfaces)) {
   own <- curves[curves$term == smooths[index], ]
   grid <- passes[rep(1, nrow(own)), ]
   axes <- surfaces[[index]]
-  grid[axes] <- Map(`/`, own[c("value_1", "value_2")], scales[axes])
+  grid[axes] <- Map(`/`, own[c("value", "value_2")], scales[axes])
   theirs <- predict(peer, grid, type = "terms", se.fit = TRUE, discrete = FALSE)
   fitted <- theirs$fit[, smooths[index]]
   report(smooths[index], own, fitted, theirs$se.fit[, smooths[index]])

@@ -40,12 +40,12 @@ fn team_files(season: &Path, team: &str) -> Result<tempfile::TempDir> {
     Ok(folder)
 }
 
-/// `passflow fit` from raw files, against a peer that makes `peer_ess_per_second` if one was run.
-pub fn fit_commands(season: &Path, team: &str, peer_ess_per_second: Option<f64>) -> Result<()> {
+/// `passflow fit` from raw files, with the default model.
+pub fn fit_commands(season: &Path, team: &str) -> Result<()> {
     println!(
-        "\n### Whole commands\n\n| `passflow fit` on | Wall s | CPU s | Peak MB | Least bulk ESS | Against the peer's sampling alone |"
+        "\n### Whole commands\n\n| `passflow fit` on | Wall s | CPU s | Peak MB | Least bulk ESS |"
     );
-    println!("| --- | --: | --: | --: | --: | --: |");
+    println!("| --- | --: | --: | --: | --: |");
     let own_files = team_files(season, team)?;
     let one_team = format!("--team={team}");
     for (label, data, teams) in [
@@ -68,15 +68,12 @@ pub fn fit_commands(season: &Path, team: &str, peer_ess_per_second: Option<f64>)
                 .iter()
                 .filter_map(|fit| fit["diagnostics"]["ess_bulk"].as_f64())
                 .fold(f64::INFINITY, f64::min);
-            let ratio = peer_ess_per_second
-                .filter(|_| teams.is_some())
-                .map_or(String::new(), |peer| format!("{:.0} ×", ess / cost.cpu / peer));
             let (who, checked) = (
                 if teams.is_some() { format!("{team}, ") } else { String::new() },
                 if verify { ", with Stan's check" } else { "" },
             );
             println!(
-                "| {who}{label}{checked} | {:.2} | {:.2} | {:.0} | {ess:.0} | {ratio} |",
+                "| {who}{label}{checked} | {:.2} | {:.2} | {:.0} | {ess:.0} |",
                 cost.wall, cost.cpu, cost.megabytes
             );
         }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use passflow::config::{Config, MOST_USED};
+use passflow::config::{Config, Preset};
 use passflow::design::Design;
 use passflow::fit::load_teams;
 use passflow::progress::Progress;
@@ -29,7 +29,9 @@ const CMDSTAN: Peer = Peer("cmdstan", "diag_e", 400, 600);
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Case {
-    /// 16,000 passes, against nutpie
+    /// The default model on a team's whole season, against nutpie
+    Default,
+    /// The paper's model on 16,000 passes, against nutpie
     Season,
     /// The same against CmdStan, which takes about five minutes
     Cmdstan,
@@ -73,8 +75,7 @@ fn main() -> Result<()> {
     let wants = |case| options.cases.is_empty() || options.cases.contains(&case);
     let (mut config, progress) = (Config::default(), Progress::default());
     (config.data.path, config.model.clock) = (vec![season.clone()], Clock::TeamGap);
-    // The baseline is written for eleven positions.
-    config.data.formation = Some(MOST_USED.to_owned());
+    config.model.preset = Preset::Paper;
     let dataset = load_teams(&config, &progress)?;
     let mut teams: Vec<&TeamRows> = dataset.teams.iter().collect();
     teams.sort_by_key(|rows| rows.team != options.team);
@@ -112,12 +113,19 @@ fn main() -> Result<()> {
         })
     };
 
-    let mut season_peer = None;
+    if wants(Case::Default) {
+        let mut config = Config::default();
+        (config.data.path, config.data.teams) = (vec![season.clone()], vec![options.team.clone()]);
+        let rows = &load_teams(&config, &progress)?.teams[0];
+        let design = Design::new(rows, &config.model, config.priors)?;
+        let contest = Contest::new("The default model, one team-season", &design)?;
+        fastest(&contest, &[DIAGONAL, LOW_RANK[0]], &rendered(&contest)?)?;
+    }
     if wants(Case::Season) || wants(Case::Cmdstan) {
         let (design, tuned) = paper(16_000)?;
         let contest = Contest::new("The paper's model, 16,000 passes", &design)?;
         if wants(Case::Season) {
-            season_peer = Some(fastest(&contest, &LOW_RANK, &tuned)?);
+            fastest(&contest, &LOW_RANK, &tuned)?;
             fastest(&contest, &[DIAGONAL, LOW_RANK[0]], &rendered(&contest)?)?;
         }
         if wants(Case::Cmdstan) {
@@ -145,7 +153,7 @@ fn main() -> Result<()> {
         fastest(&contest, &[DIAGONAL], &rendered(&contest)?)?;
     }
     if wants(Case::Commands) {
-        commands::fit_commands(&season, &options.team, season_peer)?;
+        commands::fit_commands(&season, &options.team)?;
     }
     if wants(Case::Scaling) {
         commands::scaling()?;

@@ -90,11 +90,13 @@ impl ModelConfig {
                 self.changes == Changes::Passes
                     || Covariate::named(name).is_none_or(|known| known.scope != Scope::Pass)
             };
+            let is_by_player = self.effects == Effects::Player && definition.has_unit_effects;
             // Without it, players' effects would only measure their positions.
-            let position = (self.effects == Effects::Player && definition.has_unit_effects)
-                .then_some("position");
-            let added =
-                definition.passing_terms.iter().copied().filter(|_| self.preset == Preset::Passing);
+            let position = is_by_player.then_some("position");
+            let is_wanted = |text: &&str| {
+                self.preset == Preset::Passing && !(is_by_player && *text == "(1 | player)")
+            };
+            let added = definition.passing_terms.iter().copied().filter(is_wanted);
             let texts =
                 definition.covariates.iter().copied().filter(suits).chain(position).chain(added);
             texts
@@ -198,7 +200,7 @@ pub struct ModuleConfig {
 pub enum Preset {
     /// The model of Grieshop et al., on each team's most used formation.
     Paper,
-    /// The paper's covariates on all passes, with match and pair effects and a piecewise hazard.
+    /// The paper's covariates on all passes, with match, player and pair effects and a piecewise hazard.
     #[default]
     Passing,
 }

@@ -165,7 +165,8 @@ fn weibull_times_below_the_resolution_count_as_half_of_it() {
 
 #[test]
 fn the_docs_name_every_covariate() {
-    let docs = std::fs::read_to_string(in_project("docs/covariates.md")).unwrap();
+    let read = |page| std::fs::read_to_string(in_project(page)).unwrap();
+    let docs = read("docs/covariates.md") + &read("docs/terms.md");
     for name in CATALOGUE.iter().map(|one| one.name).chain(GROUPS.iter().map(|one| one.name)) {
         assert!(docs.contains(&format!("`{name}`")), "{name}");
     }
