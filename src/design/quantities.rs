@@ -62,6 +62,11 @@ impl Quantity {
         self.unit().is_some()
     }
 
+    /// Whether it is the log ratio of one interval of a piecewise hazard.
+    pub fn is_hazard_step(&self) -> bool {
+        matches!(self.place, Some(Place::Auxiliary { .. }))
+    }
+
     pub fn unit(&self) -> Option<usize> {
         if let Role::Unit(unit) = self.role { Some(unit) } else { None }
     }

@@ -83,6 +83,18 @@ impl Groups {
         groups
     }
 
+    /// The posterior mean of the predictor, over all the teams' spells.
+    pub fn usual_log_rate(&self, sample: &[Parameters]) -> f64 {
+        let (mut sum, mut count) = (0.0, 0.0);
+        for (&(group, spells, _), mean) in self.observed.iter().zip(&self.means) {
+            if group.position.is_none() {
+                sum += spells as f64 * sample.iter().map(|draw| mean.fitted(draw)).sum::<f64>();
+                count += (spells * sample.len()) as f64;
+            }
+        }
+        sum / count
+    }
+
     pub fn times(
         &self,
         design: &Design,

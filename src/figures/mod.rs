@@ -1,6 +1,7 @@
 //! What a reader needs beside the raw estimates, worked out while the draws are at hand.
 
 mod groups;
+mod hazard;
 mod holding;
 mod passing;
 mod slopes;
@@ -8,13 +9,15 @@ mod units;
 
 use anyhow::Result;
 
-pub use groups::{CurveFigure, CurvePoint, LevelEffect};
+pub use groups::{CurveFigure, CurvePoint, LevelEffect, Spread};
+pub use hazard::{HazardStep, UsualSpell};
 pub use holding::TimeOnBall;
 pub use passing::{Network, Slot, Tally, ZONE_GRID};
 pub use slopes::Slope;
 pub use units::UnitFigures;
 
 use crate::config::Config;
+use crate::design::Module;
 use crate::diagnose::Diagnosis;
 use crate::events::Provider;
 use crate::model::{Fit, Model};
@@ -48,18 +51,26 @@ impl Assessed {
 
     /// In other units. `convert` must only rise or only fall.
     pub fn map(self, convert: impl Fn(f64) -> f64) -> Self {
-        let converted = |interval: Interval| {
-            let [a, median, b] = [interval.lower, interval.median, interval.upper].map(&convert);
-            Interval { median, lower: a.min(b), upper: a.max(b) }
-        };
+        let converted = |interval| converted(interval, &convert);
         Self { posterior: converted(self.posterior), wider: self.wider.map(converted) }
     }
 }
 
+/// `convert` must only rise or only fall.
+fn converted(interval: Interval, convert: impl Fn(f64) -> f64) -> Interval {
+    let [a, median, b] = [interval.lower, interval.median, interval.upper].map(convert);
+    Interval { median, lower: a.min(b), upper: a.max(b) }
+}
+
 pub struct Figures {
+    /// If so, each estimate has one interval, the posterior's.
+    pub has_match_effects: bool,
     pub slopes: Vec<Slope>,
     pub curves: Vec<CurveFigure>,
     pub levels: Vec<LevelEffect>,
+    pub spreads: Vec<Spread>,
+    pub hazard: Vec<HazardStep>,
+    pub usual_spell: UsualSpell,
     pub teams: Vec<TeamFigures>,
     pub traces: Vec<Trace>,
     /// `None` for the user's own Stan program. Its parameters may mean anything, so it has only
@@ -100,14 +111,16 @@ impl Figures {
         let diagnose =
             || Diagnosis::with_contrasts(model, fit, config, progress, &groups.clustered_means);
         let diagnosis = model.own_program.is_none().then(diagnose).transpose()?;
-        let (times, slopes, curves) = match &diagnosis {
+        let (times, slopes, curves, usual_spell) = match &diagnosis {
             Some(diagnosis) => {
                 let sample = model.native.model.parameters(&fit.sampled.draws, FIGURE_DRAWS)?;
-                let slopes = slopes::all(design, fit, &config.model, diagnosis);
+                let spell = UsualSpell::new(design, &sample, groups.usual_log_rate(&sample));
+                let slopes = slopes::all(design, fit, &config.model, diagnosis, &spell);
                 (
                     groups.times(design, &sample, diagnosis),
                     slopes,
                     self::groups::curves(design, &sample),
+                    spell,
                 )
             }
             None => Default::default(),
@@ -128,14 +141,34 @@ impl Figures {
                 zones: passing::zones(rows),
             })
         };
+        let (levels, spreads, hazard) = match diagnosis {
+            Some(_) => (
+                groups::levels(design, &fit.summary),
+                groups::spreads(design, &fit.summary),
+                hazard::steps(design, &fit.summary),
+            ),
+            None => Default::default(),
+        };
         Ok(Self {
+            has_match_effects: design.has_match_effects,
             slopes,
             curves,
-            levels: groups::levels(design, &fit.summary),
+            levels,
+            spreads,
+            hazard,
+            usual_spell,
             teams: teams.iter().enumerate().map(of_team).collect::<Result<_>>()?,
             traces: traces(fit)?,
             diagnosis,
         })
+    }
+
+    /// A change in a module's predictor, as a ratio of odds or of mean times.
+    pub fn ratio(&self, module: Module, change: Interval) -> Interval {
+        match module {
+            Module::Holding => converted(change, |end| self.usual_spell.log_time_ratio(end).exp()),
+            _ => converted(change, f64::exp),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use statrs::statistics::Statistics;
 
-use super::Assessed;
+use super::{Assessed, UsualSpell};
 use crate::config::{ModelConfig, Pooling};
 use crate::design::{Design, Module, ModuleDesign, Product, Role, SCORE_UNKNOWN, Term, Values};
 use crate::diagnose::Diagnosis;
@@ -18,7 +18,7 @@ pub struct Slope {
     pub term: String,
     /// The power of ten nearest to the covariate's SD. `None` if it is 0 or 1.
     pub step: Option<f64>,
-    /// The change in the log rate or log-odds for one step.
+    /// For one step, the change in the log-odds, or the fall in the log of the mean time.
     pub change: Assessed,
     /// It is its covariate's only column, so it can be read without the others.
     pub stands_alone: bool,
@@ -32,6 +32,7 @@ pub(super) fn all(
     fit: &Fit,
     model: &ModelConfig,
     diagnosis: &Diagnosis,
+    spell: &UsualSpell,
 ) -> Vec<Slope> {
     let slope = |Estimate { quantity, interval, .. }: &Estimate| {
         let Place::Coefficient { submodel, column } = quantity.place? else { return None };
@@ -50,12 +51,14 @@ pub(super) fn all(
             }
             _ => None,
         };
+        let is_time = module.response().hazard().is_some();
         Some(Slope {
             module: module.module,
             term: quantity.term.clone(),
             step,
             change: Assessed { posterior: *interval, wider }
-                .map(|change| change * step.unwrap_or(1.0)),
+                .map(|change| change * step.unwrap_or(1.0))
+                .map(|change| if is_time { -spell.log_time_ratio(change) } else { change }),
             stands_alone: matches!(values, Values::Numbers(_))
                 && stands_alone(term, &model.covariates(module.module)),
             position,
@@ -77,7 +80,7 @@ fn stands_alone(product: &Product, terms: &[Term]) -> bool {
     product.names().map(|name| shaping().filter(|&other| other == name).count()).eq([1])
 }
 
-fn step(values: &Values) -> Option<f64> {
+pub(super) fn step(values: &Values) -> Option<f64> {
     if values.is_flag() {
         return None;
     }

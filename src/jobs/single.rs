@@ -23,6 +23,15 @@ use crate::stan::{self, ChainHeader};
 use crate::verify::Probe;
 
 const VERIFIED_DRAWS: usize = 8;
+/// Not every fit has these, and an earlier fit's must not stay.
+const OCCASIONAL_FILES: [&str; 6] = [
+    "groups.csv",
+    "curves.csv",
+    "predictive.csv",
+    "clustered.csv",
+    "power-scaling.csv",
+    STALE_NOTE,
+];
 
 /// A fit that has touched no file yet, so that its failure leaves nothing behind.
 pub(super) struct UnsavedFit<'a> {
@@ -141,8 +150,14 @@ impl<'a> UnsavedFit<'a> {
         write("keys.csv", &stan::keys_csv(&self.model.design)?)?;
         write("summary.csv", &report::summary_csv(&[(self.name, &self.fit.summary)])?)?;
         write("effects.csv", &report::effects_csv(&self.figures)?)?;
-        for name in ["predictive.csv", "clustered.csv", "power-scaling.csv", STALE_NOTE] {
+        for name in OCCASIONAL_FILES {
             out.renew(&format!("{folder}/{name}"));
+        }
+        if !self.figures.levels.is_empty() {
+            write("groups.csv", &report::groups_csv(&self.figures.levels)?)?;
+        }
+        if !self.figures.curves.is_empty() {
+            write("curves.csv", &report::curves_csv(&self.figures.curves)?)?;
         }
         if let Some(diagnosis) = &self.figures.diagnosis {
             report::save_diagnosis(diagnosis, out, folder)?;

@@ -17,7 +17,9 @@ pub use checks::{check_text, crosscheck_text, stan_check_text};
 pub use comparison::{comparison_csv, comparison_text};
 pub use diagnosis::{diagnosis_section, diagnosis_text, save_diagnosis};
 pub use estimates::summary_csv;
-pub use fit::{effects_csv, fit_page, moved_csv, moved_text, overview_page, run_text};
+pub use fit::{
+    curves_csv, effects_csv, fit_page, groups_csv, moved_csv, moved_text, overview_page, run_text,
+};
 pub use prediction::{prediction_text, save_prediction};
 pub use study::{
     recovery_doubts, recovery_text, reproduction_text, save_recovery, save_reproduction,

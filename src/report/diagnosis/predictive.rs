@@ -115,7 +115,12 @@ pub fn verdict(check: &PredictiveCheck) -> String {
 }
 
 /// What is wrong, and what follows from it, where the check fails.
-fn diagnosis_of(check: &PredictiveCheck) -> (&'static str, &'static str) {
+fn diagnosis_of(check: &PredictiveCheck, diagnosis: &Diagnosis) -> (&'static str, &'static str) {
+    let by_match = if diagnosis.is_clustered {
+        "Use the match-clustered intervals."
+    } else {
+        "Look for a match that is unlike the others."
+    };
     match check.statistic {
         Statistic::WaitingTime => {
             ("The model misses the mean waiting time", "Its rates are not seconds per pass.")
@@ -125,7 +130,7 @@ fn diagnosis_of(check: &PredictiveCheck) -> (&'static str, &'static str) {
         }
         Statistic::TimeQuantiles => (
             "Holding times do not follow the model's law",
-            "Do not read off it how common short or long spells are. A Weibull family is usually closer than an exponential.",
+            "Do not read off it how common short or long spells are. The piecewise family is usually the closest, and the Weibull the next.",
         ),
         Statistic::Calibration => (
             "The chances of completion are not calibrated",
@@ -135,14 +140,12 @@ fn diagnosis_of(check: &PredictiveCheck) -> (&'static str, &'static str) {
             "Some pairs of positions link up more than the model allows",
             "Take a single pair's traffic from the data.",
         ),
-        Statistic::SpellsByMatch => (
-            "Tempo varies between matches more than the model allows",
-            "Use the match-clustered intervals.",
-        ),
-        Statistic::CompletionByMatch => (
-            "Completion varies between matches more than the model allows",
-            "Use the match-clustered intervals.",
-        ),
+        Statistic::SpellsByMatch => {
+            ("Tempo varies between matches more than the model allows", by_match)
+        }
+        Statistic::CompletionByMatch => {
+            ("Completion varies between matches more than the model allows", by_match)
+        }
     }
 }
 
@@ -185,7 +188,7 @@ pub fn section(page: &mut Page, diagnosis: &Diagnosis) {
          With thousands of passes even a small one shows, so judge each by its size."
     ));
     for check in diagnosis.misfits() {
-        let (headline, advice) = diagnosis_of(check);
+        let (headline, advice) = diagnosis_of(check, diagnosis);
         page.finding(headline, format!("{} {advice}", verdict(check)));
     }
     let mut table = Table::new(["Module", "Check", "Observed", "95% of replays", "Verdict"]);

@@ -3,7 +3,7 @@
 use super::skipped;
 use super::text::sampler_line;
 use super::words::listed;
-use crate::config::{Config, Family};
+use crate::config::{Config, Family, Preset};
 use crate::model::{MAX_RHAT, MIN_ESS, Summary};
 use crate::output::{Cell, Table};
 use crate::report::html::Page;
@@ -48,7 +48,7 @@ pub fn sections(page: &mut Page, fit: &SavedFit, run: &SavedRun) {
         check => stan_check_text(&record.fit, check).unwrap_or_default(),
     });
     page.details("The model", |page| {
-        page.table("", &model(&run.config));
+        page.table("", &model(&run.config, fit));
     });
     page.details("The Stan program", |page| {
         page.code(&fit.program);
@@ -127,9 +127,14 @@ fn audit(page: &mut Page, record: &FitRecord) {
     }
 }
 
-fn model(config: &Config) -> Table {
+fn model(config: &Config, fit: &SavedFit) -> Table {
     let (model, priors) = (&config.model, config.priors);
     let mut table = Table::new(["Part", "Setting"]);
+    let preset = match model.preset {
+        Preset::Paper => "paper",
+        Preset::Passing => "passing",
+    };
+    table.row(["preset".into(), preset.into()]);
     for &module in &model.modules {
         let terms: Vec<String> = model.covariates(module).iter().map(ToString::to_string).collect();
         table.row([
@@ -148,6 +153,15 @@ fn model(config: &Config) -> Table {
         priors.effect_sd_rate.get(),
         priors.lkj.get()
     );
-    table.row(["holding times".into(), family.into()]).row(["priors".into(), priors.into()]);
+    let match_effects = match (fit.figures.has_match_effects, model.has_match_effects()) {
+        (true, _) => "intercepts and slopes vary by match",
+        (false, true) => "none, since no team has two matches",
+        (false, false) => "none",
+    };
+    for (part, setting) in
+        [("holding times", family), ("match effects", match_effects), ("priors", &priors)]
+    {
+        table.row([part.into(), setting.into()]);
+    }
     table
 }

@@ -7,9 +7,10 @@ use crate::events::{PITCH_LENGTH_M, PITCH_WIDTH_M};
 use crate::figures::{Assessed, Network, Slope, Slot, Tally, TeamFigures, UnitFigures, ZONE_GRID};
 use crate::output::Cell;
 use crate::report::html::Page;
-use crate::report::svg::{Axis, Forest, Node, Pitch, Zone};
+use crate::report::svg::{Axis, Forest, Mark, Node, Pitch, Zone};
+use crate::runs::SavedFit;
 
-pub const LINES: &str = "The thick line is the model's own 95% interval, and the thin one allows for \
+const LINES: &str = "The thick line is the model's own 95% interval, and the thin one allows for \
     differences between matches. A row with * rests on too few matches for that.";
 const SHARED: &str = "Terms that share a covariate must be read together. A factor's levels are set \
     against its first.";
@@ -17,6 +18,17 @@ const SHOWN_LINKS: usize = 20;
 const MIN_ZONE_PASSES: usize = 20;
 /// Of a league's units, this many at each end.
 const SHOWN_UNITS: usize = 8;
+
+/// What the lines of these fits' charts are.
+pub fn lines(fits: &[SavedFit]) -> &'static str {
+    match fits.iter().filter(|fit| fit.figures.has_match_effects).count() {
+        0 => LINES,
+        all if all == fits.len() => "Lines are 95% intervals.",
+        _ => {
+            "Lines are 95% intervals. A row with * rests on one match, so its own may be too narrow."
+        }
+    }
+}
 
 /// A forest of ratios, where 1 is no effect.
 pub fn ratios(module: Module, words: Words) -> Forest {
@@ -77,13 +89,14 @@ fn network_pitch(network: &Network) -> Pitch {
     Pitch::network(network.slots.iter().map(node), links)
 }
 
-pub fn slopes(page: &mut Page, slopes: &[Slope], words: Words) {
+pub fn slopes(page: &mut Page, fit: &SavedFit, words: Words) {
+    let (slopes, lines) = (&fit.figures.slopes, lines(std::slice::from_ref(fit)));
     if slopes.is_empty() {
         return;
     }
     page.heading("Situations");
     page.note(format!(
-        "Each row compares one situation with another, and 1 is no difference. {LINES}"
+        "Each row compares one situation with another, and 1 is no difference. {lines}"
     ));
     let (positions, others): (Vec<_>, Vec<_>) =
         slopes.iter().partition(|one| position(one).is_some());
@@ -129,7 +142,11 @@ pub fn with_rows(
     let any_widened = rows.iter().any(|row| row.1.wider.is_some());
     forest.rows(rows.into_iter().map(|(name, judged)| {
         let mark = if any_widened && judged.wider.is_none() { "*" } else { "" };
-        (name + mark, [(judged.posterior, judged.widest())])
+        let lines = match judged.wider.filter(|wider| wider.upper > judged.posterior.upper) {
+            Some(wider) => Mark::from((judged.posterior, wider)),
+            None => judged.posterior.into(),
+        };
+        (name + mark, [lines])
     }))
 }
 

@@ -2,7 +2,9 @@
 
 mod appendix;
 mod charts;
+mod curves;
 mod findings;
+mod groups;
 mod moved;
 mod overview;
 mod skipped;
@@ -10,6 +12,8 @@ mod tables;
 mod text;
 mod words;
 
+pub use curves::curves_csv;
+pub use groups::groups_csv;
 pub use moved::{moved_csv, moved_text};
 pub use overview::overview_page;
 pub use tables::effects_csv;
@@ -22,9 +26,18 @@ use crate::output::Cell;
 use crate::runs::{SavedFit, SavedRun, StanCheck};
 use words::{Words, capital, matches, when};
 
-const HOW_TO_READ: &str = "Brackets hold 95% intervals, widened where matches differ more than the \
-    model expects. A finding needs an interval that excludes no effect, and holds the model's other \
-    terms equal. It describes these matches, and does not show a cause.";
+fn how_to_read(fits: &[SavedFit]) -> String {
+    let intervals = if fits.iter().any(|fit| fit.figures.has_match_effects) {
+        "which allow for differences between matches"
+    } else {
+        "widened where matches differ more than the model expects"
+    };
+    format!(
+        "Brackets hold 95% intervals, {intervals}. A finding needs an interval that excludes no \
+         effect, and holds the model's other terms equal. It describes these matches, and does not \
+         show a cause."
+    )
+}
 
 /// The report of one team or league.
 pub fn fit_page(fit: &SavedFit, run: &SavedRun) -> Page {
@@ -39,17 +52,20 @@ pub fn fit_page(fit: &SavedFit, run: &SavedRun) -> Page {
         [team] => {
             page.heading("Passing");
             charts::pitches(&mut page, team, words, "");
-            charts::slopes(&mut page, &figures.slopes, words);
+            charts::slopes(&mut page, fit, words);
+            curves::section(&mut page, figures, words);
             page.heading(capital(words.unit()) + "s");
             charts::time_by_position(&mut page, team, words);
             charts::effects(&mut page, &figures.teams, words);
             tables::units(&mut page, team, words);
         }
         teams => {
-            charts::slopes(&mut page, &figures.slopes, words);
+            charts::slopes(&mut page, fit, words);
+            curves::section(&mut page, figures, words);
             league_sections(&mut page, teams, words);
         }
     }
+    groups::section(&mut page, figures, words);
     if let Some(diagnosis) = &figures.diagnosis {
         super::diagnosis_section(&mut page, diagnosis);
     }
@@ -121,7 +137,7 @@ fn findings_section(page: &mut Page, fit: &SavedFit, words: Words) {
             page.paragraph(sentences.join(" "));
         }
     }
-    page.note(HOW_TO_READ);
+    page.note(how_to_read(std::slice::from_ref(fit)));
     if let Some(diagnosis) = fit.figures.diagnosis.as_ref().filter(|one| one.misfits().count() > 0)
     {
         let (failed, all) = (diagnosis.misfits().count(), diagnosis.predictive.len());

@@ -11,12 +11,24 @@ use crate::runs::{MovedTerm, Movement, SavedFit};
 /// The largest shifts that are shown, in all. Each fit gets at least two.
 const SHOWN: usize = 10;
 
-fn movements(fits: &[SavedFit]) -> impl Iterator<Item = (&str, &Movement)> {
-    fits.iter().filter_map(|fit| Some((&*fit.record.fit, fit.movement.as_ref()?)))
+fn movements(fits: &[SavedFit]) -> impl Iterator<Item = (&SavedFit, &Movement)> {
+    fits.iter().filter_map(|fit| Some((fit, fit.movement.as_ref()?)))
 }
 
-fn headline(fit: &str, movement: &Movement) -> String {
-    let new = movement.terms.iter().filter(|term| term.before.is_none());
+/// New matches move the edges of a hazard's steps, so those cannot be compared.
+fn comparable<'a>(
+    fit: &'a SavedFit,
+    movement: &'a Movement,
+) -> impl Iterator<Item = &'a MovedTerm> {
+    let quantities = fit.summary.estimates.iter().map(|estimate| &estimate.quantity);
+    let steps: Vec<_> = quantities.filter(|quantity| quantity.is_hazard_step()).collect();
+    movement.terms.iter().filter(move |moved| {
+        !steps.iter().any(|step| step.module == moved.module && step.term == moved.term)
+    })
+}
+
+fn headline(fit: &SavedFit, movement: &Movement) -> String {
+    let new = comparable(fit, movement).filter(|term| term.before.is_none());
     let mut names: Vec<&str> = new
         .map(|term| {
             term.term
@@ -27,7 +39,7 @@ fn headline(fit: &str, movement: &Movement) -> String {
         .collect();
     names.sort_unstable();
     names.dedup();
-    let added = matches(movement.new_matches);
+    let (fit, added) = (&fit.record.fit, matches(movement.new_matches));
     match (movement.earlier_matches, &names[..]) {
         (0, _) => format!("{fit}: fitted for the first time, on {added}"),
         (earlier, []) => format!("{fit}: {added} added to {earlier}"),
@@ -39,7 +51,7 @@ fn largest(fits: &[SavedFit]) -> Table {
     let mut table = Table::new(["Term", "Before", "Now", "Shift in SDs"]);
     for (fit, movement) in movements(fits) {
         table.group(headline(fit, movement));
-        for term in movement.terms.iter().take((SHOWN / fits.len()).max(2)) {
+        for term in comparable(fit, movement).take((SHOWN / fits.len()).max(2)) {
             let (Some(before), Some(shift)) = (term.before, term.shift()) else { continue };
             let decimals = decimals((term.after.upper - term.after.lower) / 4.0);
             let name = format!("{} {}", term.module, term.term);
@@ -87,7 +99,7 @@ pub fn moved_csv(fits: &[SavedFit]) -> Result<Vec<u8>> {
                 interval.map_or([f64::NAN; 3], |one| [one.median, one.lower, one.upper])
             });
             let numbers = quantiles.chain(moved.shift()).map(|number| Cell::number(number, 2));
-            table.row([fit, module, term].map(Cell::from).into_iter().chain(numbers));
+            table.row([&fit.record.fit, module, term].map(Cell::from).into_iter().chain(numbers));
         }
     }
     table.to_csv()

@@ -1,9 +1,9 @@
 //! The report of a run of several teams, each fitted alone.
 
-use super::charts::{LINES, ratios, time_by_team, with_rows};
+use super::charts::{lines, ratios, time_by_team, with_rows};
 use super::findings::{size_of, time_between};
 use super::words::{Words, capital, label, listed, ratio};
-use super::{HOW_TO_READ, dates, inferred_note, moved, skipped, unsoundness};
+use super::{dates, how_to_read, inferred_note, moved, skipped, unsoundness};
 use crate::design::Module;
 use crate::figures::Slope;
 use crate::output::{Cell, Table};
@@ -62,13 +62,15 @@ pub fn overview_page(run: &SavedRun) -> Page {
         }
         by_term(fits).iter().for_each(|term| pattern(&mut page, term, words));
     }
-    page.note(format!("{HOW_TO_READ} Even so, about one team in twenty will stand out by chance."));
+    page.note(
+        how_to_read(&run.fits) + " Even so, about one team in twenty will stand out by chance.",
+    );
     inferred_note(&mut page, &run.fits);
     moved::section(&mut page, &run.fits);
 
     page.heading("Teams");
     page.table("Each team, with a link to its own report", &teams_table(&run.fits, words));
-    page.note(LINES);
+    page.note(lines(&run.fits));
     for fits in &groups {
         name_group(&mut page, fits);
         charts(&mut page, fits, words);

@@ -15,7 +15,7 @@ fn odds_ratio(effect: Assessed) -> Cell {
 }
 
 pub fn units(page: &mut Page, team: &TeamFigures, words: Words) {
-    let are_players = words.model.effects == Effects::Player;
+    let are_players = words.effects() == Effects::Player;
     let has_times = !are_players && team.time.is_some();
     let mut header = vec![
         capital(words.unit()),
@@ -58,7 +58,7 @@ pub fn units(page: &mut Page, team: &TeamFigures, words: Words) {
 
 /// Each unit's counts, and its effects in log-odds against its team's mean.
 pub fn effects_csv(figures: &Figures) -> Result<Vec<u8>> {
-    let mut table = Table::new([
+    let header = [
         "team",
         "unit",
         "mostly",
@@ -70,9 +70,9 @@ pub fn effects_csv(figures: &Figures) -> Result<Vec<u8>> {
         "median",
         "q2.5",
         "q97.5",
-        "wider_q2.5",
-        "wider_q97.5",
-    ]);
+    ];
+    let wider = ["wider_q2.5", "wider_q97.5"].into_iter().filter(|_| !figures.has_match_effects);
+    let mut table = Table::new(header.into_iter().chain(wider));
     let units =
         figures.teams.iter().flat_map(|team| team.units.iter().map(move |unit| (team, unit)));
     for (team, unit) in units {

@@ -2,9 +2,9 @@
 
 use super::findings::{findings, ranked};
 use super::overview::{formation_of, teams_table};
-use super::words::{Words, matches};
-use crate::design::Module;
-use crate::figures::{Assessed, TeamFigures};
+use super::words::{Words, listed, matches};
+use crate::design::{Module, Role, SHARED};
+use crate::figures::{Assessed, Figures, TeamFigures};
 use crate::model::Estimate;
 use crate::output::{Cell, Table, printable};
 use crate::report::{decimals, diagnosis_text};
@@ -45,17 +45,26 @@ fn fit_text(fit: &SavedFit, words: Words) -> String {
         text += &section(&title, &estimates(fit, &name));
     }
     if let [team] = &figures.teams[..] {
-        text += &section(&format!("{}, in the average situation", words.seconds()), &times(team));
+        text += &section(
+            &format!("{}, in the average situation", words.seconds()),
+            &times(team, figures),
+        );
     }
-    text += &section(
-        &format!("effects: spread between {}s, in log-odds", words.unit()),
-        &estimates(fit, "effects"),
-    );
+    let shared = || fit.summary.estimates.iter().filter(|one| one.quantity.module == SHARED);
+    let title = if shared().any(|one| one.quantity.role == Role::Sd) {
+        format!("effects: spread between {}s, in log-odds", words.unit())
+    } else {
+        "effects: correlations across modules".to_owned()
+    };
+    text += &section(&title, &estimates(fit, SHARED));
     let title = format!("effects: each {} against its team's mean, in log-odds", words.unit());
-    text += &section(&title, &effects(&figures.teams, words));
+    text += &section(&title, &effects(figures, words));
     text += &section("stan: what your program adds", &estimates(fit, "stan"));
+    text += &elsewhere(fit);
     if let Some(diagnosis) = &figures.diagnosis {
-        text += "\n`wider` allows for differences between matches, and is blank if there are too few.\n";
+        if diagnosis.is_clustered {
+            text += "\n`wider` allows for differences between matches, and is blank if there are too few.\n";
+        }
         text += &format!("\n{}\n", diagnosis_text(diagnosis).trim_matches('\n'));
     }
     let findings = findings(fit, words);
@@ -64,6 +73,36 @@ fn fit_text(fit: &SavedFit, words: Words) -> String {
         text.extend(findings.iter().map(|finding| format!("  {}\n", printable(&finding.headline))));
     }
     text + &format!("\n{}\n", sampler_line(record))
+}
+
+/// Where to find what is too long to list.
+fn elsewhere(fit: &SavedFit) -> String {
+    let (figures, folder) = (&fit.figures, &fit.record.folder);
+    let mut curves: Vec<String> =
+        figures.curves.iter().map(|curve| format!("{} {}", curve.module, curve.term)).collect();
+    curves.dedup();
+    let mut groups: Vec<&str> = figures.spreads.iter().map(|spread| &*spread.group).collect();
+    groups.sort_unstable();
+    groups.dedup();
+    let mut lines = Vec::new();
+    if !figures.hazard.is_empty() {
+        let steps = figures.hazard.len();
+        lines.push(format!(
+            "hazard: its {steps} steps are drawn in the report, and listed in summary.csv"
+        ));
+    }
+    if !curves.is_empty() {
+        lines.push(format!(
+            "curves, drawn in the report and listed in {folder}/curves.csv: {}",
+            listed(&curves)
+        ));
+    }
+    if !groups.is_empty() {
+        lines
+            .push(format!("groups, with their levels in {folder}/groups.csv: {}", listed(&groups)));
+    }
+    let text: String = lines.iter().map(|line| printable(line) + "\n").collect();
+    if text.is_empty() { text } else { format!("\n{text}") }
 }
 
 pub fn sampler_line(record: &FitRecord) -> String {
@@ -88,8 +127,11 @@ fn section(title: &str, table: &Table) -> String {
     if table.is_empty() { String::new() } else { format!("\n{title}\n{}", table.to_text()) }
 }
 
-const HEADER: [&str; 5] = ["", "median", "2.5%", "97.5%", "wider"];
+fn header(has_wider: bool) -> impl Iterator<Item = &'static str> {
+    ["", "median", "2.5%", "97.5%"].into_iter().chain(has_wider.then_some("wider"))
+}
 
+/// A table drops the last of these if it has no `wider` column.
 fn cells(name: &str, Assessed { posterior, wider }: Assessed, decimals: usize) -> Vec<Cell> {
     let mut cells = vec![format!("  {name}").into()];
     cells.extend(
@@ -100,9 +142,12 @@ fn cells(name: &str, Assessed { posterior, wider }: Assessed, decimals: usize) -
 }
 
 fn estimates(fit: &SavedFit, module: &str) -> Table {
-    let diagnosis = fit.figures.diagnosis.as_ref().filter(|_| module != "effects");
-    let mut table = Table::new(HEADER.into_iter().take(4 + usize::from(diagnosis.is_some())));
-    let is_shown = |one: &&Estimate| one.quantity.module == module && !one.quantity.is_effect();
+    let diagnosis =
+        fit.figures.diagnosis.as_ref().filter(|one| one.is_clustered && module != SHARED);
+    let mut table = Table::new(header(diagnosis.is_some()));
+    let is_shown = |one: &&Estimate| {
+        one.quantity.module == module && !one.quantity.is_effect() && !one.quantity.is_hazard_step()
+    };
     for Estimate { quantity, interval, sd, .. } in fit.summary.estimates.iter().filter(is_shown) {
         let judged = Assessed {
             posterior: *interval,
@@ -117,19 +162,23 @@ fn estimates(fit: &SavedFit, module: &str) -> Table {
     table
 }
 
-fn times(team: &TeamFigures) -> Table {
-    let mut table = Table::new(HEADER.into_iter().chain(["mean spell"]));
+fn times(team: &TeamFigures, figures: &Figures) -> Table {
+    let mut table = Table::new(header(!figures.has_match_effects).chain(["mean spell"]));
+    let width = table.header.len() - 1;
     let positions = team.time_by_position.iter().map(|(position, time)| (position.as_str(), *time));
     for (name, time) in team.time.map(|time| ("team", time)).into_iter().chain(positions) {
         table.row(
-            cells(name, time.seconds, 1).into_iter().chain([Cell::number(time.mean_spell, 1)]),
+            cells(name, time.seconds, 1)
+                .into_iter()
+                .take(width)
+                .chain([Cell::number(time.mean_spell, 1)]),
         );
     }
     table
 }
 
-fn effects(teams: &[TeamFigures], words: Words) -> Table {
-    let mut table = Table::new(HEADER);
+fn effects(figures: &Figures, words: Words) -> Table {
+    let (teams, mut table) = (&figures.teams, Table::new(header(!figures.has_match_effects)));
     let name = |module: Module, team: &TeamFigures, unit: &str| match teams.len() {
         1 => format!("{module} effect[{unit}]"),
         _ => format!("{module} effect[{}:{unit}]", team.team),

@@ -54,10 +54,16 @@ impl<'a> Words<'a> {
         !self.is_own && self.model.modules.contains(&Module::Holding)
     }
 
-    /// The modules that have effects.
+    /// What `model.effects` belong to, unless the user's terms have replaced them all.
+    pub fn effects(self) -> Effects {
+        let has_effects = self.model.modules.iter().any(|&one| self.model.has_unit_effects(one));
+        if has_effects { self.model.effects } else { Effects::None }
+    }
+
+    /// The modules that have those effects.
     pub fn effect_modules(self) -> impl Iterator<Item = Module> {
-        let has_effects = !self.is_own && self.model.effects != Effects::None;
-        self.model.modules.iter().copied().filter(move |&one| has_effects && one != Module::Holding)
+        let modules = self.model.modules.iter().copied();
+        modules.filter(move |&one| !self.is_own && self.model.has_unit_effects(one))
     }
 
     pub fn clock(self) -> &'static str {
@@ -95,12 +101,12 @@ impl<'a> Words<'a> {
     }
 
     pub fn unit(self) -> &'static str {
-        if self.model.effects == Effects::Player { "player" } else { "position" }
+        if self.effects() == Effects::Player { "player" } else { "position" }
     }
 
     /// A position with its usual player, or a player with his usual position.
     pub fn unit_name(self, unit: &UnitFigures) -> String {
-        match (&*unit.mostly, self.model.effects) {
+        match (&*unit.mostly, self.effects()) {
             ("", _) => unit.name.clone(),
             (position, Effects::Player) => format!("{} ({position})", unit.name),
             (player, _) => format!("{} (most often {player})", unit.name),
@@ -121,7 +127,7 @@ impl<'a> Words<'a> {
 
     /// What effects are compared with.
     pub fn peers(self, module: Module) -> &'static str {
-        match (self.model.effects, self.has_covariate(module, "position")) {
+        match (self.effects(), self.has_covariate(module, "position")) {
             (Effects::Player, true) => "the average team-mate in the same position",
             (Effects::Player, false) => "the average team-mate",
             _ => "the team's average position",
@@ -145,10 +151,10 @@ impl<'a> Words<'a> {
     pub fn comparison(self, slope: &Slope) -> Comparison {
         let has_both_states =
             ["winning", "losing"].iter().all(|&name| self.has_covariate(slope.module, name));
-        let against = phrases(slope).map(|phrases| phrases[3]);
+        let against = phrases(&slope.term).map(|phrases| phrases[3]);
         let against = against
             .filter(|&words| !words.is_empty() && (has_both_states || words != "when level"));
-        step(slope)
+        step(&slope.term, slope.step)
             .map_or(Comparison::With(against.unwrap_or("otherwise").to_owned()), Comparison::Per)
     }
 
@@ -157,13 +163,13 @@ impl<'a> Words<'a> {
     }
 }
 
-fn phrases(slope: &Slope) -> Option<[&'static str; 4]> {
-    PHRASES.into_iter().find(|phrases| phrases[0] == slope.term)
+fn phrases(term: &str) -> Option<[&'static str; 4]> {
+    PHRASES.into_iter().find(|phrases| phrases[0] == term)
 }
 
 /// Such as `when ahead`.
 pub fn when(slope: &Slope) -> String {
-    match (phrases(slope), slope.step) {
+    match (phrases(&slope.term), slope.step) {
         (Some([_, _, when, _]), _) => when.to_owned(),
         (None, None) => format!("with {}", slope.term),
         (None, Some(_)) => format!("as {} rises", slope.term),
@@ -171,9 +177,9 @@ pub fn when(slope: &Slope) -> String {
 }
 
 /// Such as `10 metres`.
-fn step(slope: &Slope) -> Option<String> {
-    let unit = Covariate::named(&slope.term).map_or("units", |known| known.unit);
-    slope.step.map(|step| match unit {
+fn step(term: &str, size: Option<f64>) -> Option<String> {
+    let unit = Covariate::named(term).map_or("units", |known| known.unit);
+    size.map(|step| match unit {
         _ if step != 1.0 => format!("{step} {unit}"),
         "passes" => "pass".to_owned(),
         _ => unit.trim_end_matches('s').to_owned(),
@@ -182,8 +188,12 @@ fn step(slope: &Slope) -> Option<String> {
 
 /// A slope's name in a chart.
 pub fn label(slope: &Slope) -> String {
-    let name = phrases(slope).map_or(&*slope.term, |phrases| phrases[1]);
-    step(slope).map_or(name.to_owned(), |step| format!("{name}, per {step}"))
+    term_label(&slope.term, slope.step)
+}
+
+pub fn term_label(term: &str, size: Option<f64>) -> String {
+    let name = phrases(term).map_or(term, |phrases| phrases[1]);
+    step(term, size).map_or(name.to_owned(), |step| format!("{name}, per {step}"))
 }
 
 /// A slope as a ratio of its module's [measure](Words::measure). A higher rate is a shorter time.

@@ -9,6 +9,8 @@ pub struct Axis {
     is_log: bool,
     is_percent: bool,
     range: Option<[f64; 2]>,
+    /// The value that has no shade.
+    pub(super) neutral: f64,
 }
 
 impl Axis {
@@ -23,6 +25,11 @@ impl Axis {
     /// Values are shares, and are labelled as percentages.
     pub fn percent(self) -> Self {
         Self { is_percent: true, ..self }
+    }
+
+    /// Values are ratios: on a log scale, and shaded away from 1.
+    pub fn ratios(self) -> Self {
+        Self { neutral: 1.0, ..self.log() }
     }
 
     /// Fixes the ends. Values beyond them are drawn at the edge.

@@ -10,7 +10,7 @@ mod pitch;
 mod plot;
 mod shade;
 
-pub use axis::Axis;
+pub use axis::{Axis, extent};
 pub use canvas::Svg;
 pub use forest::{Forest, Mark};
 pub use heat::HeatMap;

@@ -81,13 +81,14 @@ pub struct Plot {
     across: Axis,
     up: Axis,
     height: f64,
+    reference: Option<f64>,
     layers: Vec<(String, Layer)>,
 }
 
 impl Plot {
     pub fn new(across: impl Into<Axis>, up: impl Into<Axis>) -> Self {
         let (across, up) = (across.into(), up.into());
-        Self { across, up, height: 200.0, layers: Vec::new() }
+        Self { across, up, height: 200.0, reference: None, layers: Vec::new() }
     }
 
     /// The share of `values` in each of about √n equal bins.
@@ -133,6 +134,11 @@ impl Plot {
         self.with(name, Layer::Vertical(x))
     }
 
+    /// A line across, at the height that means no effect.
+    pub fn reference(self, y: f64) -> Self {
+        Self { reference: Some(y), ..self }
+    }
+
     pub fn short(self) -> Self {
         Self { height: 110.0, ..self }
     }
@@ -173,7 +179,8 @@ impl From<Plot> for Svg {
         let reach: Vec<(f64, f64)> =
             plot.layers.iter().flat_map(|(_, layer)| layer.reach()).collect();
 
-        let up = plot.up.scale(reach.iter().map(|point| point.1), 0.05).onto(bottom, top);
+        let heights = reach.iter().map(|point| point.1).chain(plot.reference);
+        let up = plot.up.scale(heights, 0.05).onto(bottom, top);
         let (ticks, font) = (up.ticks(TICK_GAP), Font { colour: FAINT, ..Font::END });
         let label_room = if plot.up.label.is_empty() { 0.0 } else { 18.0 };
         let widest = ticks.iter().map(|(_, label)| font.width(label)).fold(0.0, f64::max);
@@ -189,6 +196,12 @@ impl From<Plot> for Svg {
         let middle = ((top + bottom) / 2.0).max(font.width(&label) / 2.0);
         svg.text((7.0, middle), &label, font);
 
+        if let Some(y) = plot.reference.map(|value| up.at(value)) {
+            svg.line(
+                across.pixels.map(|x| (x, y)),
+                Stroke { dashes: "4 3", ..Stroke::new(FAINT, 1.2) },
+            );
+        }
         for (name, layer) in &plot.layers {
             let look = Look(keys.iter().position(|key| key.name == name).unwrap_or(0));
             layer.draw(&mut svg, &across, &up, look);

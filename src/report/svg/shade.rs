@@ -17,10 +17,11 @@ impl Shading {
         Self { scale: axis.scale(values, 0.0).onto(0.2 * WIDTH, 0.8 * WIDTH) }
     }
 
-    /// The fill at a share of the scale, and the colour of text on it. A scale with values of both
-    /// signs is orange below zero.
+    /// The fill at a share of the scale, and the colour of text on it. Below the axis's neutral
+    /// value, which is usually zero, it is orange.
     fn colours_at(&self, share: f64) -> (String, &'static str) {
-        let zero = if self.scale.limits()[0] < 0.0 { self.scale.share(0.0) } else { 0.0 };
+        let neutral = self.scale.axis.neutral;
+        let zero = if self.scale.limits()[0] < neutral { self.scale.share(neutral) } else { 0.0 };
         let ramp = if share < zero { ORANGES } else { BLUES };
         let depth = (share - zero).abs() / zero.max(1.0 - zero);
         let (from, to, along) = if depth < 0.5 {
