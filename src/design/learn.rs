@@ -248,7 +248,7 @@ impl<'a, 'b> Learner<'a, 'b> {
         let is_there = |other: &FittedSmooth| main.overlaps(&Term::Smooth(other.term.clone()));
         let has_main = self.terms.iter().any(|other| other.overlaps(&main))
             || self.formula.smooths.iter().any(is_there);
-        if !has_main && counted.contains(&true) {
+        if term.by.is_some() && !has_main && counted.contains(&true) {
             self.add_smooth(&SmoothTerm { by: None, ..term.clone() })?;
         }
         let arguments: Vec<usize> =

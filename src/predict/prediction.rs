@@ -9,6 +9,8 @@ pub struct Prediction {
     pub teams: [String; 2],
     pub formations: [String; 2],
     pub scenario: Scenario,
+    /// If so, each draw is of a new match, with effects of its own.
+    pub has_match_effects: bool,
     pub outlook: Outlook,
     pub what_if: Option<WhatIfOutlook>,
 }
@@ -46,6 +48,10 @@ impl Prediction {
                 .each_ref()
                 .map(|eleven| eleven.lineup().formation.name.clone()),
             scenario: scenario.clone(),
+            has_match_effects: fixture
+                .elevens
+                .iter()
+                .any(|one| one.fitted.design.has_match_effects),
             outlook: Outlook::new(fixture, &processes, &figures, seed),
             what_if,
         })

@@ -10,8 +10,13 @@ use crate::predict::{Figures, Outlook, Player, Prediction, WhatIfOutlook};
 
 const NOT_A_CAUSE: &str = "This is the model's prediction, not a cause: nobody else changes how he plays, and a player's effects come with the matches and roles that he had.";
 const LONG_RUN: &str = "Intervals are 95% posterior intervals of long-run values with the game state frozen. One match varies far more. Dead-ball time belongs to nobody.";
+const NEW_MATCH: &str = "Intervals are 95% intervals for a new match, with the game state frozen. They allow for differences between matches, but not for the luck of single passes. Dead-ball time belongs to nobody.";
 /// The weakest link that a pass network draws, as a share of its strongest.
 const FAINTEST_LINK: f64 = 0.3;
+
+fn about_intervals(prediction: &Prediction) -> &'static str {
+    if prediction.has_match_effects { NEW_MATCH } else { LONG_RUN }
+}
 
 fn title(prediction: &Prediction) -> String {
     prediction.teams.join(" v ")
@@ -67,10 +72,11 @@ fn players_table(players: &[Player], figures: &Figures<Interval>) -> Table {
 pub fn prediction_text(prediction: &Prediction) -> String {
     let outlook = &prediction.outlook;
     let mut text = format!(
-        "{}\n\n{}\n{}\n{LONG_RUN}\n",
+        "{}\n\n{}\n{}\n{}\n",
         printable(&format!("{}: {}", title(prediction), state(prediction))),
         teams_table(prediction, &outlook.figures).to_text(),
-        players_table(&outlook.players, &outlook.figures).to_text()
+        players_table(&outlook.players, &outlook.figures).to_text(),
+        about_intervals(prediction)
     );
     if let Some(what_if) = &prediction.what_if {
         text += &format!(
@@ -162,7 +168,7 @@ fn page(prediction: &Prediction) -> Page {
     let mut page =
         Page::new(title(prediction), format!("Predicted possession: {}", state(prediction)));
     findings(&mut page, prediction);
-    page.note(LONG_RUN)
+    page.note(about_intervals(prediction))
         .heading("Who has the ball")
         .table("Teams", &teams_table(prediction, &outlook.figures));
     let sides = [0..outlook.home_players, outlook.home_players..outlook.players.len()];

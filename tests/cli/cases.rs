@@ -21,7 +21,7 @@ fn other(folder: &Path, line: &str) -> crate::support::Outcome {
 }
 
 fn summary(folder: &Path, line: &str) -> String {
-    succeed(folder, &format!("fit --team Alderwick {line}"));
+    succeed(folder, &format!("fit --preset paper --team Alderwick {line}"));
     read(folder, "results/summary.csv")
 }
 
@@ -29,7 +29,7 @@ fn summary(folder: &Path, line: &str) -> String {
 fn slips_give_the_clean_fit_or_are_refused_by_their_cause() {
     let folder = tables();
     let folder = folder.path();
-    let text = succeed(folder, "fit --team Alderwick --data base.csv.gz");
+    let text = succeed(folder, "fit --preset paper --team Alderwick --data base.csv.gz");
     assert!(
         text.contains("1348 of 1348 passes kept") && text.contains("4.0 seconds on the ball"),
         "{text}"
@@ -75,7 +75,7 @@ fn a_running_clock_and_other_spellings_give_the_same_minutes_and_players() {
 fn a_loser_who_is_not_in_the_line_up_does_not_refuse_the_league() {
     let folder = tables();
     fs::copy(in_project("examples/league.toml"), folder.path().join("league.toml")).unwrap();
-    succeed(folder.path(), "fit league.toml --data loser-off-pitch.csv.gz");
+    succeed(folder.path(), "fit league.toml --preset paper --data loser-off-pitch.csv.gz");
     assert!(read(folder.path(), "results/summary.csv").contains("effect[Brackmere:Byrel]"));
 }
 
@@ -112,7 +112,7 @@ fn whatever_was_skipped_is_in_the_record_and_the_report_and_counts_are_of_what_w
     }
     fs::write(folder.join("data/cut.json"), "[{").unwrap();
     fs::write(folder.join("data/wages.csv"), "player,wage\n").unwrap();
-    let outcome = passflow(folder, "fit --data data");
+    let outcome = passflow(folder, "fit --preset paper --data data");
     assert!(
         outcome.code == 3
             && outcome.stderr.contains("left out data/cut.json: the file is cut short"),
@@ -212,7 +212,10 @@ fn passflows_own_tables_are_read_only_where_they_are_named() {
 
 #[test]
 fn results_that_a_later_fit_leaves_behind_are_marked_until_they_are_renewed() {
-    let folder = folder_with(&WHOLE_PROCESS.replace("'player'", "'position'"), (1..=3).map(round));
+    let folder = folder_with(
+        &WHOLE_PROCESS.replace("'player'", "'position'\npreset = 'paper'"),
+        (1..=3).map(round),
+    );
     let folder = folder.path();
     let stale = || {
         let is_marked = |name: &&str| {
@@ -265,7 +268,7 @@ fn teams_are_ranked_only_within_a_provider_and_a_chain_says_whose_data_it_had() 
         ],
     );
     let folder = folder.path();
-    let outcome = passflow(folder, "fit --data data");
+    let outcome = passflow(folder, "fit --preset paper --data data");
     assert!(outcome.stderr.contains("can be compared only within each"), "{}", outcome.stderr);
     let report = read(folder, "results/report.html");
     assert!(

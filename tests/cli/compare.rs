@@ -5,7 +5,7 @@ use crate::without_stan;
 
 #[test]
 fn specs_are_ranked_unless_their_rows_or_clocks_differ() {
-    let folder = workspace("model.modules = ['M1', 'M2']");
+    let folder = workspace("model.preset = 'paper'\nmodel.modules = ['M1', 'M2']");
     let passflow = |words: &str| run(without_stan(folder.path()).args(words.split(' ')));
     let paper = fs::read_to_string(folder.path().join("fit.toml")).unwrap();
     let spec = |name: &str, keys: &str| {

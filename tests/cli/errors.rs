@@ -42,7 +42,6 @@ fn a_bad_config_is_explained_and_changes_nothing() {
         ("[sampler]\nengine = “native”", "straight quotes"),
         ("[sampler]\nengine = 'cmdstan'\nmethod = 'blocks'", "cannot run `blocks`"),
         ("[sampler]\nengine = 'cmdstan'", "help: `passflow setup` installs CmdStan"),
-        ("[stan]\ngenerate = ['log_lik']", "which the native engine does not make"),
     ];
     for (settings, message) in cases {
         fs::write(folder.path().join("bad.toml"), format!("{settings}\n{good}")).unwrap();

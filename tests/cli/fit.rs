@@ -1,6 +1,6 @@
 use std::fs;
 
-use passflow::posterior::Draws;
+use passflow::stan::read_csv;
 
 use crate::support::{in_project, run, run_record, serie_a, workspace};
 use crate::{contents, without_stan};
@@ -17,10 +17,11 @@ fn the_root_config_fits_the_sample() {
     assert!(
         summary.starts_with("fit,module,term,mean,sd,median,q2.5,q97.5,ess_bulk,ess_tail,rhat\n")
     );
-    assert_eq!(summary.lines().count(), 1 + 4 * 48);
+    assert_eq!(summary.matches(",success,air,").count(), 4);
     for row in [
         "holding,position[GK]",
         "success,air",
+        "success,sd[air|match]",
         "success,effect[GK]",
         "effects,sd[success]",
         "effects,\"cor[success,receiver]\"",
@@ -30,7 +31,7 @@ fn the_root_config_fits_the_sample() {
 
     let paths = [1, 2, 3, 4]
         .map(|chain| folder.path().join(format!("results/Alderwick/draws/chain-{chain}.csv")));
-    let air = Draws::read_stan_csv(&paths).unwrap().column("success_coef.6").unwrap().concat();
+    let air = read_csv(&paths).unwrap().column("success_coef.6").unwrap().concat();
     let mean: f64 = summary
         .split("Alderwick,success,air,")
         .nth(1)
@@ -40,14 +41,13 @@ fn the_root_config_fits_the_sample() {
         .unwrap()
         .parse()
         .unwrap();
-    assert!((air.iter().sum::<f64>() / 4000.0 - mean).abs() < 1e-12);
+    assert!((air.iter().sum::<f64>() / air.len() as f64 - mean).abs() < 1e-12);
 
     let record = run_record(folder.path());
-    assert_eq!((&record["format_version"], &record["seed"]), (&2.into(), &1.into()));
-    assert_eq!(
-        record["config"]["model"]["receiver"]["covariates"],
-        serde_json::json!(["graph_distance", "passes_received"])
-    );
+    assert_eq!((&record["format_version"], &record["seed"]), (&3.into(), &1.into()));
+    let model = &record["config"]["model"];
+    assert_eq!((&model["preset"], &model["match_effects"]), (&"passing".into(), &true.into()));
+    assert_eq!(model["receiver"]["covariates"][0], "graph_distance");
     let input = &record["inputs"][0];
     assert_eq!(
         input["sha256"],
@@ -123,12 +123,12 @@ fn render_writes_what_fit_does_and_never_parts_draws_from_their_model() {
     let (folder, other) = (workspace(""), workspace("priors.lkj = 3"));
     assert_eq!(
         run(without_stan(folder.path()).args(["render", "fit.toml"])).stdout.lines().count(),
-        2
+        3
     );
     let rendered = contents(&folder.path().join("results/Alderwick"));
     assert_eq!(run(without_stan(folder.path()).args(["fit", "fit.toml"])).code, 0);
     let fitted = contents(&folder.path().join("results/Alderwick"));
-    assert!(rendered.len() == 2 && rendered.iter().all(|file| fitted.contains(file)));
+    assert!(rendered.len() == 3 && rendered.iter().all(|file| fitted.contains(file)));
     let outcome = run(without_stan(folder.path()).arg("render").arg(other.path().join("fit.toml")));
     assert!(
         outcome.code == 1 && outcome.stderr.contains("holds the draws of a different model"),

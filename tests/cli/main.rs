@@ -16,6 +16,7 @@ mod stored;
 mod studies;
 #[path = "../support/mod.rs"]
 mod support;
+mod terms;
 mod updates;
 
 use std::path::Path;

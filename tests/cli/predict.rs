@@ -16,7 +16,7 @@ fn two_teams_fits_give_a_prediction_and_bad_scenarios_are_explained() {
     let short = "sampler = { draws = 20, max_draws = 20, method = 'blocks' }\n";
     fs::write(folder.path().join("short.toml"), data + short + WHOLE_PROCESS).unwrap();
     assert_eq!(passflow("fit short.toml --out short").code, 3);
-    assert_eq!(passflow("fit all.toml").code, 0);
+    assert_eq!(passflow("fit all.toml --preset paper").code, 0);
     let scenario = "[home]\nteam = 'alderwick'\nformation = '4-3-3'\nplayers = { cf = 'Atwol' }\n";
     fs::write(folder.path().join("derby.toml"), scenario.replace("4-3-3", "4-4-2")).unwrap();
     fs::write(folder.path().join("unseen.toml"), scenario).unwrap();
@@ -46,7 +46,7 @@ fn two_teams_fits_give_a_prediction_and_bad_scenarios_are_explained() {
     assert_eq!(passflow("predict results --home Corvale --away Alderwick").code, 0);
     assert!(table("what-if-players").is_err());
 
-    assert_eq!(passflow("fit paper.toml --out paper").code, 0);
+    assert_eq!(passflow("fit paper.toml --preset paper --out paper").code, 0);
     for (words, message) in [
         ("paper --home Alderwick --away Corvale", "changes = \"all\""),
         ("short --home Alderwick --away Corvale", "cannot be trusted"),

@@ -66,7 +66,7 @@ fn in_a_browser_hostile_names_stay_text_and_the_page_fits_a_phone() {
     fs::write(folder.path().join("league.toml"), &config).unwrap();
     fs::write(
         folder.path().join("team.toml"),
-        config.replace("'none', pooling = 'league'", "'player'"),
+        config.replace("'none', pooling = 'league'", "'player', success.covariates = ['air', 's(x, y, k = 8)', 's(length, angle, k = 8)', 'poly(minute, 2)']"),
     )
     .unwrap();
     for config in ["league.toml", "team.toml"] {
@@ -107,7 +107,9 @@ fn in_a_browser_hostile_names_stay_text_and_the_page_fits_a_phone() {
 
 #[test]
 fn findings_say_what_the_sample_was_simulated_with_and_nothing_else() {
-    let (_, text, report) = fit("model.success.covariates = ['air', 'length', 'home', 'minute']");
+    let (_, text, report) = fit(
+        "model = { preset = 'paper', success.covariates = ['air', 'length', 'home', 'minute'] }",
+    );
     let found = headlines(&report);
     assert!(
         found.contains(&"Passes fail more often in the air")
@@ -163,7 +165,7 @@ fn every_kind_of_model_has_a_report() {
 fn with_no_censoring_the_seconds_of_each_position_are_its_mean_spell() {
     // The exponential's estimate of a mean is the sample mean, and team gaps are never cut short.
     let (_, text, _) = fit(
-        "model = { modules = ['holding'], clock = 'team-gap', holding.covariates = ['position'] }",
+        "model = { preset = 'paper', modules = ['holding'], clock = 'team-gap', holding.covariates = ['position'] }",
     );
     let table = text.split("mean spell\n").nth(1).unwrap().split("\n\n").next().unwrap();
     assert_eq!(table.lines().count(), 12);

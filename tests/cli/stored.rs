@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use passflow::fit::{Model, StoredRun};
+use passflow::infer::Density;
 use passflow::progress::Progress;
-use passflow::sample::Density;
 
 use crate::support::{Outcome, in_project, run, run_record};
 use crate::{contents, round, without_stan};
@@ -37,7 +37,7 @@ pub fn read(folder: &Path, name: &str) -> String {
 
 #[test]
 fn a_moved_run_gives_the_fitted_design_after_its_inputs_have_gone() {
-    let config = "data.locations = 'data/places.csv'\nmodel.receiver.covariates = ['distance']";
+    let config = "data.locations = 'data/places.csv'\nmodel.match_effects = false\nmodel.receiver.covariates = ['distance']";
     let folder = folder_with(config, [1, 2].map(round));
     let lineups = round(1) + &round(2);
     let players: std::collections::BTreeSet<_> = (lineups.lines())
@@ -74,18 +74,18 @@ fn a_damaged_or_newer_run_is_refused_with_its_cause() {
     let results = folder.path().join("results");
     let record = read(&results, "run.json");
     let changed = |from: &str, to: &str| record.replace(from, to).into_bytes();
-    let chain = read(&results, "Alderwick/draws/chain-4.csv");
+    let draws = fs::read(results.join("Alderwick/draws.parquet")).unwrap();
     for (name, bytes, cause) in [
-        ("run.json", changed("\"format_version\": 2", "\"format_version\": 3"), "a newer passflow"),
+        ("run.json", changed("\"format_version\": 3", "\"format_version\": 4"), "a newer passflow"),
         ("run.json", record.as_bytes()[..900].to_vec(), "run.json is damaged"),
         ("run.json", b"{}".to_vec(), "is not the record of a fit"),
         ("run.json", changed("\"stored/terms", "\"../../terms"), "which is outside it"),
         ("run.json", changed("\"air\",", ""), "no longer give the model"),
         ("Alderwick/stored/matches-1.parquet", b"PAR1".to_vec(), "missing or has been changed"),
-        ("Alderwick/draws/chain-4.csv", chain.as_bytes()[..9000].to_vec(), "chain-4.csv"),
+        ("Alderwick/draws.parquet", draws[..9000].to_vec(), "draws.parquet"),
         (
-            "Alderwick/draws/chain-4.csv",
-            chain.replacen(",1.", ",2.", 1).into_bytes(),
+            "Alderwick/draws.parquet",
+            [&draws[..9000], &[!draws[9000]], &draws[9001..]].concat(),
             "has been changed",
         ),
     ] {
@@ -104,12 +104,15 @@ fn a_run_in_format_1_still_opens_and_updates() {
     let kept = in_project("tests/stored/format-1");
     let fit = StoredRun::open(&kept).unwrap().load(None, &Progress::default()).unwrap();
     assert_eq!((&*fit.name, fit.matches.len(), fit.design.units.len()), ("Alderwick", 1, 11));
-    assert_eq!(fit.design.parameters(&fit.draws, 1000).unwrap().len(), 40);
+    assert_eq!(fit.design.model().parameters(&fit.draws, 1000).unwrap().len(), 40);
 
     let folder = folder_with("", [round(2)]);
-    let arguments = ["--data", "data", "--out", "new", "--no-verify"];
+    let arguments = ["--data", "data", "--out", "results", "--no-verify"];
     let outcome = run(without_stan(folder.path()).arg("update").arg(kept).args(arguments));
     assert!(outcome.stdout.contains("1 match added to 1"), "{}", outcome.stderr);
+    let model = &run_record(folder.path())["config"]["model"];
+    assert_eq!((&model["preset"], &model["family"]), (&"paper".into(), &"exponential".into()));
+    assert!(outcome.stdout.contains("wider") && !outcome.stdout.contains("|match]"));
 }
 
 /// Their table had a running clock, blank restarts, rows twice, three spellings of a name, a passer
@@ -120,8 +123,8 @@ fn runs_in_format_1_give_the_rows_that_they_were_fitted_to() {
         let kept = in_project(&format!("tests/stored/format-1-{name}"));
         let fit = StoredRun::open(&kept).unwrap().load(None, &Progress::default()).unwrap();
         assert_eq!(fit.teams[0].passes.len(), passes);
-        let native = Model::new(fit.design).unwrap().native;
-        let ours = native.log_densities(&native.points_among(&fit.draws, 40));
+        let model = Model::new(fit.design).unwrap();
+        let ours = model.native.log_densities(&model.points_among(&fit.draws, 40).unwrap());
         for (ours, stored) in ours.iter().zip(fit.draws.column("lp__").unwrap().concat()) {
             assert!((ours - stored).abs() < 1e-6, "{name}: {ours} against {stored}");
         }
@@ -144,8 +147,8 @@ fn runs_in_format_1_give_the_rows_that_they_were_fitted_to() {
 
 #[test]
 fn rounds_of_updates_equal_one_fit_of_all_the_data() {
-    let league = "model = { pooling = 'league', effects = 'none', receiver.covariates = ['passes_received_season'] }";
-    for config in ["", league] {
+    let league = "model = { preset = 'paper', pooling = 'league', effects = 'none', receiver.covariates = ['passes_received_season'] }";
+    for config in ["data.teams = ['Alderwick']", league] {
         let folder = folder_with(config, (1..=6).map(round));
         let folder = folder.path();
         succeed(folder, "fit fit.toml --data data --out whole");
@@ -246,4 +249,27 @@ fn results_among_the_data_do_not_bring_a_removed_match_back() {
     assert!(succeed(folder.path(), line).contains("2 matches"));
     fs::remove_file(folder.path().join("data/2.csv")).unwrap();
     assert!(succeed(folder.path(), line).contains("\n1 match,"));
+}
+
+/// `predicted-teams.csv` is what the passflow that made the run predicted from it.
+#[test]
+fn a_run_in_format_2_predicts_as_it_did_and_updates_to_the_papers_model() {
+    let (kept, folder) = (in_project("tests/stored/format-2"), folder_with("", [round(2)]));
+    let on_kept = |command: &str, flags: &str| {
+        let outcome =
+            run(without_stan(folder.path()).arg(command).arg(&kept).args(flags.split(' ')));
+        assert_ne!(outcome.code, 1, "{}", outcome.stderr);
+    };
+    on_kept("predict", "--home Alderwick --away Brackmere --out match");
+    let numbers =
+        |text: String| -> Vec<f64> { text.split([',', '\n']).flat_map(str::parse).collect() };
+    let now = numbers(read(folder.path(), "match/tables/teams.csv"));
+    let then = numbers(read(&kept, "predicted-teams.csv"));
+    assert!(now.len() == 18 && now.iter().zip(&then).all(|(a, b)| (a - b).abs() < 1e-9), "{now:?}");
+
+    on_kept("update", "--data data --out results --no-verify");
+    let record = run_record(folder.path());
+    let model = &record["config"]["model"];
+    assert_eq!((&model["preset"], &model["match_effects"]), (&"paper".into(), &false.into()));
+    assert_eq!(record["fits"][0]["match_ids"].as_array().unwrap().len(), 3);
 }

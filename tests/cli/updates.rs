@@ -26,12 +26,12 @@ fn passes_by_team(folder: &std::path::Path) -> Vec<(String, u64)> {
 fn thinly_covered_teams_keep_their_matches_and_their_fits() {
     let folder = tables();
     let folder = folder.path();
-    succeed(folder, "fit --data update-first.csv.gz");
+    succeed(folder, "fit --preset paper --data update-first.csv.gz");
     succeed(folder, "update results --data update-second.csv.gz");
     assert!(passes_by_team(folder).contains(&("Corvale".to_owned(), 1820)));
 
     fs::write(folder.join("round.csv"), round(1)).unwrap();
-    succeed(folder, "fit --data round.csv");
+    succeed(folder, "fit --preset paper --data round.csv");
     succeed(folder, "update results --data alderwick-more.csv.gz");
     assert_eq!(passes_by_team(folder).len(), 4);
 }
@@ -51,11 +51,11 @@ fn in_one_clubs_files_a_fitted_opponent_stays_and_a_skipped_one_comes_back_whole
     );
     let folder = folder.path();
     let names = || passes_by_team(folder).into_iter().map(|team| team.0).collect::<Vec<_>>();
-    succeed(folder, "fit --data data/1.csv");
+    succeed(folder, "fit --preset paper --data data/1.csv");
     succeed(folder, "update results --data data/2.csv");
     assert_eq!(names(), ["Alderwick", "Brackmere", "Corvale"]);
     succeed(folder, "update results --data data/3.csv");
-    succeed(folder, "fit --data data --out whole");
+    succeed(folder, "fit --preset paper --data data --out whole");
     assert!(read(folder, "results/summary.csv") == read(folder, "whole/summary.csv"));
 }
 
@@ -89,8 +89,8 @@ fn random_splits_of_a_season_equal_one_fit() {
         let parts: Vec<String> = parts.map(|part| part.csv()).collect();
         let folder = folder_with(if seed % 2 == 0 { "" } else { league }, parts.clone());
         let folder = folder.path();
-        succeed(folder, "fit fit.toml --data data --out whole");
-        succeed(folder, "fit fit.toml --data data/1.csv");
+        succeed(folder, "fit fit.toml --preset paper --data data --out whole");
+        succeed(folder, "fit fit.toml --preset paper --data data/1.csv");
         for number in 2..=parts.len() {
             fs::remove_file(folder.join(format!("data/{}.csv", number - 1))).unwrap();
             succeed(folder, &format!("update results --data data/{number}.csv"));
@@ -106,8 +106,8 @@ fn random_splits_of_a_season_equal_one_fit() {
 fn updates_at_the_same_time_lose_no_match() {
     let folder = folder_with("", (1..=4).map(round));
     let folder = folder.path();
-    succeed(folder, "fit --data data --out whole");
-    succeed(folder, "fit --data data/1.csv");
+    succeed(folder, "fit --preset paper --data data --out whole");
+    succeed(folder, "fit --preset paper --data data/1.csv");
     let start = |number| {
         let mut update = without_stan(folder);
         update.args(["update", "results", "--quiet", "--data", &format!("data/{number}.csv")]);
@@ -128,7 +128,7 @@ fn a_wyscout_update_needs_its_matches_file() {
     for name in ["events/2575959.json", "matches_Italy.json", "teams.json", "players.json"] {
         copy(name);
     }
-    succeed(folder.path(), "fit --data data");
+    succeed(folder.path(), "fit --preset paper --data data");
     copy("events/2575960.json");
     let outcome = passflow(folder.path(), "update results --data data/2575960.json");
     assert!(
