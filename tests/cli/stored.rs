@@ -112,7 +112,8 @@ fn a_run_in_format_1_still_opens_and_updates() {
     assert!(outcome.stdout.contains("1 match added to 1"), "{}", outcome.stderr);
     let model = &run_record(folder.path())["config"]["model"];
     assert_eq!((&model["preset"], &model["family"]), (&"paper".into(), &"exponential".into()));
-    assert!(outcome.stdout.contains("wider") && !outcome.stdout.contains("|match]"));
+    assert!(folder.path().join("results/Alderwick/clustered.csv").exists());
+    assert!(!read(folder.path(), "results/summary.csv").contains("|match]"));
 }
 
 /// Their table had a running clock, blank restarts, rows twice, three spellings of a name, a passer

@@ -50,7 +50,8 @@ impl Pattern {
     /// `pairs` must have the diagonal, and may have an entry twice or on either side of it.
     pub fn new(n: usize, pairs: &[(usize, usize)]) -> Option<Self> {
         let settings = CholeskySymbolicParams {
-            supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SUPERNODAL,
+            // faer's FORCE_SUPERNODAL is 0, which a diagonal matrix does not exceed.
+            supernodal_flop_ratio_threshold: SupernodalThreshold(-1.0),
             ..Default::default()
         };
         let given = lower_triangle(n, pairs.iter().copied());
