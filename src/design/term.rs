@@ -140,7 +140,7 @@ impl TryFrom<String> for Term {
         let opens_group = text.starts_with('(') || split_outside(text, '|').len() > 1;
         if let Some(inner) = smooth {
             SmoothTerm::parse(text, inner).map(Self::Smooth)
-        } else if text.contains('|') && opens_group {
+        } else if text.contains(['|', '+']) && opens_group {
             VaryingTerm::parse(text).map(Self::Varying)
         } else {
             Product::parse(text).map(Self::Fixed)

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 
 use passflow::fit::{Model, StoredRun};
-use passflow::infer::Density;
 use passflow::progress::Progress;
 
 use crate::support::{Outcome, in_project, run, run_record};
@@ -124,9 +123,16 @@ fn runs_in_format_1_give_the_rows_that_they_were_fitted_to() {
         let kept = in_project(&format!("tests/stored/format-1-{name}"));
         let fit = StoredRun::open(&kept).unwrap().load(None, &Progress::default()).unwrap();
         assert_eq!(fit.teams[0].passes.len(), passes);
-        let model = Model::new(fit.design).unwrap();
-        let ours = model.native.log_densities(&model.points_among(&fit.draws, 40).unwrap());
-        for (ours, stored) in ours.iter().zip(fit.draws.column("lp__").unwrap().concat()) {
+        let model = fit.design.model();
+        let [lp, of_raw_effects, first_sd, second_sd, cor] =
+            ["lp__", "effect_raw_log_prior", "effect_sd.1", "effect_sd.2", "effect_cor.1.2"]
+                .map(|name| fit.draws.column(name).unwrap().concat());
+        for (at, draw) in model.parameters(&fit.draws, 40).unwrap().iter().enumerate() {
+            let likelihoods = (0..3).flat_map(|module| model.log_likelihoods(module, draw));
+            let ours = likelihoods.sum::<f64>() + model.log_prior(draw);
+            // Less the parts that depend on how the sampler's parameters were defined.
+            let jacobian = first_sd[at] * second_sd[at] * (1.0 - cor[at].powi(2));
+            let stored = lp[at] - of_raw_effects[at] - jacobian.ln();
             assert!((ours - stored).abs() < 1e-6, "{name}: {ours} against {stored}");
         }
 

@@ -11,8 +11,8 @@ fn coefficients(diagnosis: &Diagnosis) -> impl Iterator<Item = &Clustered> {
 
 /// How much wider the game state's intervals should be, or else the one that widens most.
 pub fn verdict(diagnosis: &Diagnosis) -> String {
-    let ratios =
-        || coefficients(diagnosis).filter_map(|one| Some((one, one.widening?.width_ratio)));
+    let slopes = || coefficients(diagnosis).filter(|one| !one.quantity.is_hazard_step());
+    let ratios = || slopes().filter_map(|one| Some((one, one.widening?.width_ratio)));
     let Some(widest) = ratios().max_by(|a, b| a.1.total_cmp(&b.1)) else {
         return "There are too few matches to cluster by, so the intervals may be too narrow."
             .to_owned();
