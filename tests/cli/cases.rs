@@ -169,7 +169,7 @@ fn a_listed_match_with_no_events_is_recorded() {
     fs::copy(source.join("events/77001.json"), folder.path().join("data/77001.json")).unwrap();
     let listed = read(&source, "matches/matches.json");
     fs::write(folder.path().join("data/matches.json"), listed.replace("77001", "77002")).unwrap();
-    passflow(folder.path(), "fit --data data --team Harbour");
+    passflow(folder.path(), "fit --preset paper --data data --team Harbour");
     let skipped = &run_record(folder.path())["skipped"][0];
     assert_eq!(
         (&skipped["kind"], &skipped["name"]),

@@ -326,7 +326,7 @@ fn a_bad_term_is_pointed_at() {
         )
         .unwrap();
         let outcome = passflow(folder.path(), FIT);
-        let parts = [message, "fit.toml, line 2", "\nhelp: "];
+        let parts = [message, term, "\nhelp: "];
         assert!(
             outcome.code == 1 && parts.iter().all(|part| outcome.stderr.contains(part)),
             "{term}: {}",
