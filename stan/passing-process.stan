@@ -12,42 +12,10 @@
 //
 // Columns of receiver_x:
 //   graph_distance, passes_received
+//
+// effect is for (1 | effect | position) and (1 | effect | position). Its columns:
+//   success intercept, receiver intercept
 functions {
-  /**
-   * Numbers the distinct rows of x from 1, so that work on equal rows is done once.
-   */
-  array[] int row_patterns(data matrix x) {
-    // Equal rows have equal keys, and so sort next to each other.
-    vector[cols(x)] weight = exp(inv(linspaced_vector(cols(x), 1, cols(x))));
-    array[rows(x)] int order = sort_indices_asc(x * weight);
-    array[rows(x)] int pattern;
-    pattern[order[1]] = 1;
-    for (i in 2:rows(x)) {
-      pattern[order[i]] = pattern[order[i - 1]] + (sum(abs(x[order[i]] - x[order[i - 1]])) > 0);
-    }
-    return pattern;
-  }
-
-  /**
-   * The index of one row of each pattern.
-   */
-  array[] int pattern_examples(array[] int pattern) {
-    array[max(pattern)] int example;
-    example[pattern] = linspaced_int_array(size(pattern), 1, size(pattern));
-    return example;
-  }
-
-  /**
-   * The sum of `value` over the rows of each of n patterns.
-   */
-  vector pattern_totals(int n, array[] int pattern, vector value) {
-    vector[n] total = zeros_vector(n);
-    for (i in 1:size(pattern)) {
-      total[pattern[i]] += value[i];
-    }
-    return total;
-  }
-
   /**
    * Conditional logit: the log probability of each choice. Choice i is among options
    * first[i] to first[i + 1] - 1, and falls on option chosen[i].
@@ -72,99 +40,95 @@ functions {
   }
 
   /**
-   * The sum of choice_log_lik, from the utility of each pattern of options and the number of
-   * times that it was chosen. The denominators are one sparse product.
+   * The sum of choice_log_lik, with the denominators as one sparse product, which is faster.
+   * `option` is 1, 2, 3 and so on, and `ones` has a 1 for each option.
    */
-  real choice_log_lik_sum(vector utility, vector times_chosen, array[] int pattern,
-                          array[] int first, array[] int chosen) {
-    real top = max(utility);
-    if (top - min(utility) > 600) {  // exp would underflow
-      return sum(choice_log_lik(utility[pattern], first, chosen));
+  real choice_log_lik_sum(vector utility, array[] int first, array[] int chosen,
+                          array[] int option, data vector ones) {
+    if (min(utility) < -300 || max(utility) > 300) {  // exp would leave its range
+      return sum(choice_log_lik(utility, first, chosen));
     }
-    vector[rows(utility)] relative = utility - top;
-    return dot_product(times_chosen, relative)
-           - sum(log(csr_matrix_times_vector(size(chosen), rows(utility), ones_vector(size(pattern)),
-                                             pattern, first, exp(relative))));
+    vector[size(chosen)] total
+      = csr_matrix_times_vector(size(chosen), rows(utility), ones, option, first, exp(utility));
+    return sum(utility[chosen]) - sum(log(total));
   }
 
   /**
-   * Precision of the standardised effects z, stacked module by module, where effect = z * chol',
-   * z is standard normal, and the data add information[m] about module m's effects.
+   * Effects whose rows are multi_normal_cholesky(0, chol), from their raw values. It adds their
+   * prior to the target. With no information this is the usual non-centred form, raw * chol'.
+   * The more the data say about an effect, the more it is centred, given the columns before it.
+   * Any information gives the same posterior: it only sets how fast the sampler mixes.
    */
-  matrix effect_precision(matrix chol, array[] matrix information) {
-    int n = rows(information[1]);
-    matrix[n * size(information), n * size(information)] precision
-      = identity_matrix(n * size(information));
-    for (m in 1:size(information)) {
-      for (k in 1:m) {
-        for (l in 1:m) {
-          precision[((k - 1) * n + 1):(k * n), ((l - 1) * n + 1):(l * n)]
-            += chol[m, k] * chol[m, l] * information[m];
-        }
-      }
+  matrix correlated_effects_lp(matrix raw, matrix chol, data matrix information) {
+    matrix[rows(raw), cols(raw)] z = rep_matrix(0, rows(raw), cols(raw));
+    for (k in 1:cols(raw)) {
+      vector[rows(raw)] expected = z * chol[k]';
+      vector[rows(raw)] shrinkage = inv_sqrt(1 + information[ : , k] * square(chol[k, k]));
+      z[ : , k] = shrinkage .* (raw[ : , k] - chol[k, k] * expected .* information[ : , k] .* shrinkage);
+      target += std_normal_lpdf(z[ : , k]) + sum(log(shrinkage));
     }
-    return precision;
-  }
-
-  /**
-   * A team's effects, and their log prior with the Jacobian from `raw`. They are centred where the
-   * data pin them down and non-centred where they do not, so there is no funnel.
-   */
-  tuple(matrix, real) effects_from_raw(vector raw, matrix chol, array[] matrix information, matrix score) {
-    matrix[rows(raw), rows(raw)] root = cholesky_decompose(effect_precision(chol, information));
-    vector[rows(raw)] pull = mdivide_left_tri_low(root, to_vector(score * chol));
-    row_vector[rows(raw)] z = mdivide_right_tri_low((pull + raw)', root);
-    return (to_matrix(z, rows(score), cols(score)) * chol', std_normal_lpdf(z) - sum(log(diagonal(root))));
+    return z * chol';
   }
 }
 data {
-  int<lower=1> n_units;  // what the effects belong to: positions or players
+  // Every row has these keys, for terms of your own. keys.csv has their names.
+  int<lower=1> n_matches;
+  int<lower=1> n_teams;
+  int<lower=1> n_opponents;
+  int<lower=1> n_players;
+  int<lower=1> n_positions;
+
+  // What varies by position in success, receiver: a row for each level.
+  int<lower=1> n_effect_levels;
+  int<lower=1> n_effect_terms;
+  vector<lower=0>[n_effect_terms] effect_sd_rate;  // of the exponential prior
+  matrix<lower=0>[n_effect_levels, n_effect_terms] effect_information;  // only the sampler's speed depends on it
+
+  real<lower=0> lkj;  // the shape of every correlation matrix's prior
 
   // Holding: one row for each spell on the ball.
   int<lower=1> n_spells;
   vector<lower=0>[n_spells] seconds;
-  vector<lower=0, upper=1>[n_spells] ended;  // 0 if the spell is right-censored
+  vector<lower=0, upper=1>[n_spells] ended;  // 0 if the time is right-censored
+  array[n_spells] int<lower=1, upper=n_matches> holding_match;
+  array[n_spells] int<lower=1, upper=n_teams> holding_team;
+  array[n_spells] int<lower=1, upper=n_opponents> holding_opponent;
+  array[n_spells] int<lower=1, upper=n_players> holding_player;
+  array[n_spells] int<lower=1, upper=n_positions> holding_position;
   int<lower=0> n_holding_terms;
   matrix[n_spells, n_holding_terms] holding_x;
+  vector[n_holding_terms] holding_prior_mean;  // on the covariates' own scale
+  vector<lower=0>[n_holding_terms] holding_prior_sd;
 
   // Success: one row for each pass.
   int<lower=1> n_passes;
   array[n_passes] int<lower=0, upper=1> completed;
-  array[n_passes] int<lower=1, upper=n_units> success_unit;  // the passer's
+  array[n_passes] int<lower=1, upper=n_matches> success_match;
+  array[n_passes] int<lower=1, upper=n_teams> success_team;
+  array[n_passes] int<lower=1, upper=n_opponents> success_opponent;
+  array[n_passes] int<lower=1, upper=n_players> success_player;
+  array[n_passes] int<lower=1, upper=n_positions> success_position;
   int<lower=0> n_success_terms;
   matrix[n_passes, n_success_terms] success_x;
+  vector[n_success_terms] success_prior_mean;  // on the covariates' own scale
+  vector<lower=0>[n_success_terms] success_prior_sd;
+  array[n_passes] int<lower=1, upper=n_effect_levels> success_unit;
 
-  // Receiver: one row for each player who could have got the ball, choice by choice.
+  // Receiver: one row for each team-mate who could have got a completed pass.
   int<lower=1> n_receiver_choices;
   int<lower=1> n_receiver_options;
   array[n_receiver_choices + 1] int<lower=1> receiver_first;  // each choice's first row
   array[n_receiver_choices] int<lower=1, upper=n_receiver_options> receiver_chosen;
-  array[n_receiver_options] int<lower=1, upper=n_units> receiver_unit;  // the candidate's
+  array[n_receiver_options] int<lower=1, upper=n_matches> receiver_match;
+  array[n_receiver_options] int<lower=1, upper=n_teams> receiver_team;
+  array[n_receiver_options] int<lower=1, upper=n_opponents> receiver_opponent;
+  array[n_receiver_options] int<lower=1, upper=n_players> receiver_player;
+  array[n_receiver_options] int<lower=1, upper=n_positions> receiver_position;
   int<lower=0> n_receiver_terms;
   matrix[n_receiver_options, n_receiver_terms] receiver_x;
-
-  // Priors, on the covariates' own scale.
-  vector[n_holding_terms] holding_prior_mean;
-  vector<lower=0>[n_holding_terms] holding_prior_sd;
-  vector[n_success_terms] success_prior_mean;
-  vector<lower=0>[n_success_terms] success_prior_sd;
-  vector[n_receiver_terms] receiver_prior_mean;
+  vector[n_receiver_terms] receiver_prior_mean;  // on the covariates' own scale
   vector<lower=0>[n_receiver_terms] receiver_prior_sd;
-  real<lower=0> effect_sd_rate;
-  real<lower=0> lkj;
-
-  // A normal approximation of the posterior, by which the parameters are standardised.
-  // It sets how fast the sampler mixes, and has no bearing on the posterior itself.
-  vector[n_holding_terms] holding_centre;
-  matrix[n_holding_terms, n_holding_terms] holding_scale;
-  vector[n_success_terms] success_centre;
-  matrix[n_success_terms, n_success_terms] success_scale;
-  matrix[n_success_terms, n_units] success_shift;
-  vector[n_receiver_terms] receiver_centre;
-  matrix[n_receiver_terms, n_receiver_terms] receiver_scale;
-  matrix[n_receiver_terms, n_units] receiver_shift;
-  array[2] matrix[n_units, n_units] effect_information;
-  matrix[n_units, 2] effect_score;
+  array[n_receiver_options] int<lower=1, upper=n_effect_levels> receiver_unit;
 
   // Switches for the generated quantities.
   int<lower=0, upper=1> save_log_prior;
@@ -172,81 +136,49 @@ data {
   int<lower=0, upper=1> save_replicates;
 }
 transformed data {
-  // Spells with equal covariates count only through their total time and number of ends.
-  array[n_spells] int holding_pattern = row_patterns(holding_x);
-  int n_holding_patterns = max(holding_pattern);
-  matrix[n_holding_patterns, n_holding_terms] holding_pattern_x
-    = holding_x[pattern_examples(holding_pattern)];
-  vector[n_holding_patterns] total_seconds
-    = pattern_totals(n_holding_patterns, holding_pattern, seconds);
-  vector[n_holding_patterns] total_ended
-    = pattern_totals(n_holding_patterns, holding_pattern, ended);
-
-  vector[n_passes] outcome_sign = 2 * to_vector(completed) - 1;
-
-  // Options with equal covariates and unit share one utility.
-  array[n_receiver_options] int receiver_pattern
-    = row_patterns(append_col(receiver_x, to_vector(receiver_unit)));
-  int n_receiver_patterns = max(receiver_pattern);
-  array[n_receiver_patterns] int receiver_example = pattern_examples(receiver_pattern);
-  matrix[n_receiver_patterns, n_receiver_terms] receiver_pattern_x = receiver_x[receiver_example];
-  array[n_receiver_patterns] int receiver_pattern_unit = receiver_unit[receiver_example];
-  vector[n_receiver_patterns] receiver_times_chosen
-    = pattern_totals(n_receiver_patterns, receiver_pattern[receiver_chosen],
-                     ones_vector(n_receiver_choices));
+  vector[n_passes] success_sign = 2 * to_vector(completed) - 1;
+  array[n_receiver_options] int receiver_option = linspaced_int_array(n_receiver_options, 1, n_receiver_options);
+  vector[n_receiver_options] receiver_ones = ones_vector(n_receiver_options);
 }
 parameters {
-  // Each raw parameter has a posterior close to standard normal.
-  vector[n_holding_terms] holding_raw;
-  vector[n_success_terms] success_raw;
-  vector[n_receiver_terms] receiver_raw;
-  vector[n_units * 2] effect_raw;
-  vector<lower=0>[2] effect_sd;  // spread between units, in log-odds: success, receiver
-  cholesky_factor_corr[2] effect_cor_chol;
+  vector[n_holding_terms] holding_coef;  // log rate of passing, per second
+  vector[n_success_terms] success_coef;  // log-odds of completing a pass
+  vector[n_receiver_terms] receiver_coef;  // log-odds of being the receiver, against another candidate
+  matrix[n_effect_levels, n_effect_terms] effect_raw;
+  vector<lower=0>[n_effect_terms] effect_sd;  // spread between levels
+  cholesky_factor_corr[n_effect_terms] effect_cor_chol;
 }
 transformed parameters {
-  matrix[n_units, 2] effect;  // log-odds: success, receiver
-  real effect_raw_log_prior;  // effect[u] ~ multi_normal(0, Sigma), with the Jacobian from effect_raw
-  {
-    matrix[2, 2] chol = diag_pre_multiply(effect_sd, effect_cor_chol);
-    (effect, effect_raw_log_prior) = effects_from_raw(effect_raw, chol, effect_information, effect_score);
-  }
-  // log rate of passing, per second
-  vector[n_holding_terms] holding_coef
-    = holding_centre + holding_scale * holding_raw;
-  // log-odds of completing a pass
-  vector[n_success_terms] success_coef
-    = success_centre + success_scale * success_raw + success_shift * effect[ : , 1];
-  // log-odds of being the receiver, against another candidate
-  vector[n_receiver_terms] receiver_coef
-    = receiver_centre + receiver_scale * receiver_raw + receiver_shift * effect[ : , 2];
+  // What varies by position in success, receiver: a row for each level.
+  matrix[n_effect_levels, n_effect_terms] effect
+    = correlated_effects_lp(effect_raw, diag_pre_multiply(effect_sd, effect_cor_chol),
+                            effect_information);
 }
 model {
-  // The maps from raw parameters to coefficients are linear, so their Jacobians are constant.
   // Pedantic mode reports "no priors" because these priors' scales are data.
   target += normal_lpdf(holding_coef | holding_prior_mean, holding_prior_sd);
   target += normal_lpdf(success_coef | success_prior_mean, success_prior_sd);
   target += normal_lpdf(receiver_coef | receiver_prior_mean, receiver_prior_sd);
-  target += effect_raw_log_prior;
   target += exponential_lpdf(effect_sd | effect_sd_rate);
   target += lkj_corr_cholesky_lpdf(effect_cor_chol | lkj);
 
-  // seconds ~ exponential(exp(holding_x * holding_coef)), right-censored
-  vector[n_holding_patterns] log_rate = holding_pattern_x * holding_coef;
-  target += dot_product(total_ended, log_rate) - dot_product(total_seconds, exp(log_rate));
+  vector[n_spells] holding_log_rate = holding_x * holding_coef;
+  // seconds ~ exponential(exp(holding_log_rate)), right-censored
+  target += dot_product(ended, holding_log_rate) - dot_product(seconds, exp(holding_log_rate));
 
-  // completed ~ bernoulli_logit(log_odds), written out: Stan's own gradient for it is 4e-9 off
-  // for each completed pass with log-odds above 20.
-  vector[n_passes] log_odds = success_x * success_coef + effect[success_unit, 1];
-  target += sum(log_inv_logit(outcome_sign .* log_odds));
+  vector[n_passes] success_log_odds = success_x * success_coef
+      + effect[success_unit, 1];
+  // completed ~ bernoulli_logit(success_log_odds), written out: Stan's own gradient for it is
+  // 4e-9 off for each success with log-odds above 20.
+  target += sum(log_inv_logit(success_sign .* success_log_odds));
 
-  vector[n_receiver_patterns] receiver_utility
-    = receiver_pattern_x * receiver_coef + effect[receiver_pattern_unit, 2];
-  target += choice_log_lik_sum(receiver_utility, receiver_times_chosen, receiver_pattern,
-                               receiver_first, receiver_chosen);
+  vector[n_receiver_options] receiver_utility = receiver_x * receiver_coef
+      + effect[receiver_unit, 2];
+  target += choice_log_lik_sum(receiver_utility, receiver_first, receiver_chosen, receiver_option, receiver_ones);
 }
 generated quantities {
-  matrix[2, 2] effect_cor = multiply_lower_tri_self_transpose(effect_cor_chol);
+  matrix[n_effect_terms, n_effect_terms] effect_cor
+    = multiply_lower_tri_self_transpose(effect_cor_chol);
 
   // The top-level priors, which power-scaling varies.
   vector[save_log_prior] log_prior = zeros_vector(save_log_prior);
@@ -259,39 +191,40 @@ generated quantities {
   }
 
   vector[save_log_lik * n_spells] holding_log_lik;
-  array[save_replicates * n_spells] real seconds_rep;  // never censored
+  array[save_replicates * n_spells] real seconds_rep;
   if (save_log_lik || save_replicates) {
-    vector[n_spells] log_rate = holding_x * holding_coef;
+    vector[n_spells] holding_log_rate = holding_x * holding_coef;
     if (save_log_lik) {
-      holding_log_lik = ended .* log_rate - seconds .* exp(log_rate);
+      holding_log_lik = ended .* holding_log_rate - seconds .* exp(holding_log_rate);
     }
     if (save_replicates) {
-      seconds_rep = exponential_rng(exp(log_rate));
+      seconds_rep = exponential_rng(exp(holding_log_rate));  // never censored
     }
   }
 
   vector[save_log_lik * n_passes] success_log_lik;
   array[save_replicates * n_passes] int completed_rep;
   if (save_log_lik || save_replicates) {
-    vector[n_passes] log_odds = success_x * success_coef + effect[success_unit, 1];
+    vector[n_passes] success_log_odds = success_x * success_coef
+        + effect[success_unit, 1];
     if (save_log_lik) {
-      success_log_lik = log_inv_logit(outcome_sign .* log_odds);
+      success_log_lik = log_inv_logit(success_sign .* success_log_odds);
     }
     if (save_replicates) {
-      completed_rep = bernoulli_logit_rng(log_odds);
+      completed_rep = bernoulli_logit_rng(success_log_odds);
     }
   }
 
   vector[save_log_lik * n_receiver_choices] receiver_log_lik;
   array[save_replicates * n_receiver_choices] int receiver_chosen_rep;
   if (save_log_lik || save_replicates) {
-    vector[n_receiver_options] utility
-      = receiver_x * receiver_coef + effect[receiver_unit, 2];
+    vector[n_receiver_options] receiver_utility = receiver_x * receiver_coef
+        + effect[receiver_unit, 2];
     if (save_log_lik) {
-      receiver_log_lik = choice_log_lik(utility, receiver_first, receiver_chosen);
+      receiver_log_lik = choice_log_lik(receiver_utility, receiver_first, receiver_chosen);
     }
     if (save_replicates) {
-      receiver_chosen_rep = choice_rng(utility, receiver_first);
+      receiver_chosen_rep = choice_rng(receiver_utility, receiver_first);
     }
   }
 }

@@ -95,6 +95,7 @@ impl Blocks {
                 )
             );
             other.sources.push(source);
+            other.sources.dedup();
             return Ok(index);
         }
         let by =

@@ -120,10 +120,14 @@ pub(super) struct Grouping(Vec<Member>);
 
 impl Grouping {
     pub fn new(name: &GroupName, module: Module, teams: &[TeamRows]) -> Result<Self> {
-        let is_own_column = |name: &String| {
+        let is_own_column = |name: &str| {
             teams.iter().flat_map(|rows| &rows.matches).any(|game| game.extras.contains_key(name))
         };
-        let member = |name: &String| match Group::named(name).filter(|_| !is_own_column(name)) {
+        // A column of the user's comes first, unless it would cancel out of a choice.
+        let counts = |group: &&Group| {
+            !is_own_column(group.name) || (module.is_choice() && group.scope.varies_by_candidate())
+        };
+        let member = |name: &String| match Group::named(name).filter(counts) {
             Some(group) => {
                 ensure!(
                     group.scope.suits(module),

@@ -35,8 +35,8 @@ pub struct Definition {
     pub(super) outcome: Outcome,
     /// The paper's covariates.
     pub(super) covariates: &'static [&'static str],
-    /// What the `passing` preset adds to them.
-    pub(super) passing_terms: &'static [&'static str],
+    /// The groups that the `passing` preset gives intercepts.
+    pub(super) passing_groups: &'static [&'static str],
     /// Whether `model.effects` gives it effects.
     pub has_unit_effects: bool,
     /// In one team's fit, the factor whose levels stand in for an intercept.
@@ -68,7 +68,7 @@ static DEFINITIONS: [Definition; Module::ALL.len()] = [
             action.spell().map(|spell| (spell.seconds, !spell.censored))
         }),
         covariates: &["position", "winning", "losing"],
-        passing_terms: &["(1 | player)"],
+        passing_groups: &["player"],
         has_unit_effects: false,
         level_factor: Some("position"),
     },
@@ -81,7 +81,7 @@ static DEFINITIONS: [Definition; Module::ALL.len()] = [
         actions: |rows| rows.passes.iter().map(Action::Pass).collect(),
         outcome: Outcome::Success(|action| action.pass().map(|pass| pass.success)),
         covariates: &["length", "forward", "start_half", "end_third", "air", "winning", "losing"],
-        passing_terms: &["(1 | player)"],
+        passing_groups: &["player"],
         has_unit_effects: true,
         level_factor: None,
     },
@@ -99,7 +99,7 @@ static DEFINITIONS: [Definition; Module::ALL.len()] = [
             holder_can_be_chosen: false,
         },
         covariates: &["graph_distance", "passes_received"],
-        passing_terms: &["(1 | pair)", "(1 | passer_position:position)"],
+        passing_groups: &["pair", "passer_position:position"],
         has_unit_effects: true,
         level_factor: None,
     },
@@ -115,7 +115,7 @@ static DEFINITIONS: [Definition; Module::ALL.len()] = [
             holder_can_be_chosen: true,
         },
         covariates: &["distance"],
-        passing_terms: &[],
+        passing_groups: &[],
         has_unit_effects: true,
         level_factor: None,
     },

@@ -82,27 +82,34 @@ impl ModelConfig {
         self.match_effects.unwrap_or(self.preset != Preset::Paper)
     }
 
-    /// The user's list for a module, or else the preset's, as far as it suits this model.
+    /// The user's list for a module, or else the paper's as far as it suits this model, and then the
+    /// groups of the `passing` preset. Those stay beside a user's list as long as match effects do.
     pub fn covariates(&self, module: Module) -> Vec<Term> {
-        self.module(module).covariates.clone().unwrap_or_else(|| {
-            let definition = module.definition();
+        let (definition, own) = (module.definition(), &self.module(module).covariates);
+        let parse = |text: &str| -> Term {
+            text.to_owned().try_into().expect("the presets' terms are well formed")
+        };
+        let is_by_player = self.effects == Effects::Player && definition.has_unit_effects;
+        let mut terms = own.clone().unwrap_or_else(|| {
             let suits = |name: &&str| {
                 self.changes == Changes::Passes
                     || Covariate::named(name).is_none_or(|known| known.scope != Scope::Pass)
             };
-            let is_by_player = self.effects == Effects::Player && definition.has_unit_effects;
             // Without it, players' effects would only measure their positions.
             let position = is_by_player.then_some("position");
-            let is_wanted = |text: &&str| {
-                self.preset == Preset::Passing && !(is_by_player && *text == "(1 | player)")
-            };
-            let added = definition.passing_terms.iter().copied().filter(is_wanted);
-            let texts =
-                definition.covariates.iter().copied().filter(suits).chain(position).chain(added);
-            texts
-                .map(|text| text.to_owned().try_into().expect("the presets' terms are well formed"))
-                .collect()
-        })
+            definition.covariates.iter().copied().filter(suits).chain(position).map(parse).collect()
+        });
+        if self.preset == Preset::Passing && (own.is_none() || self.has_match_effects()) {
+            for &group in definition.passing_groups {
+                let term = parse(&format!("(1 | {group})"));
+                let is_settled =
+                    group == "player" && (is_by_player || self.effects == Effects::None);
+                if !is_settled && !terms.iter().any(|other| other.overlaps(&term)) {
+                    terms.push(term);
+                }
+            }
+        }
+        terms
     }
 
     /// Whether the user's list lets the module's intercept vary by this group.

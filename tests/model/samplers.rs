@@ -4,6 +4,7 @@ use passflow::config::Method;
 use passflow::design::Design;
 use passflow::fit::{Fit, Model};
 use passflow::progress::Progress;
+use passflow::verify::{compare, critical_z};
 
 use crate::support::{config, request, season, separated};
 
@@ -46,13 +47,16 @@ fn auto_keeps_blocks_on_a_season_and_recovers_the_truth() {
 }
 
 #[test]
-fn auto_leaves_blocks_when_a_covariate_separates_the_outcomes() {
+fn blocks_follows_the_long_tail_of_a_covariate_that_separates_the_outcomes() {
     let design = separated(2000);
-    let forced = fit(design.clone(), "sampler.method = 'blocks'");
-    assert!(forced.doubt().unwrap().contains("heavier tails"));
-    let auto = fit(design, "");
-    assert_eq!((auto.sampled.health.method, auto.doubt()), (Method::Nuts, None));
-    assert!(auto.sampled.health.fallback.is_some());
+    let [blocks, nuts] = ["blocks", "nuts"].map(|method| {
+        let fit =
+            fit(design.clone(), &format!("sampler = {{ method = '{method}', draws = 3000 }}"));
+        assert_eq!(fit.doubt(), None);
+        fit.sampled.draws
+    });
+    let differences = compare(&design.quantities(), &blocks, &nuts).unwrap();
+    assert!(differences[0].z.abs() < critical_z(differences.len()), "{:?}", differences[0]);
 }
 
 #[test]
