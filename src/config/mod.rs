@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::design::Module;
 pub use crate::design::{
-    Effects, Family, Missing, ModelConfig, ModuleConfig, Normal, Pooling, Preset, Priors, Scale,
+    Effects, Family, HazardConfig, Missing, ModelConfig, ModuleConfig, Normal, Pooling, Preset,
+    Priors, Scale,
 };
 pub use crate::progression::ProgressionConfig;
 pub use crate::rows::{Changes, DataConfig, MOST_USED, RarePositions, WrongScores};

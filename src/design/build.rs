@@ -109,7 +109,7 @@ impl Design {
             .with_context(place)?;
         let observations = by_team.concat();
         let name = if let [rows] = teams { &rows.team } else { LEAGUE };
-        let response = response::of(module, &observations, model.family(), name, dropped)?;
+        let response = response::of(module, &observations, model, name, dropped)?;
         let rows: Vec<Situation> =
             observations.iter().flat_map(|one| one.rows_in(module)).collect();
         let (origins, positions) = self.locate(module, teams, &by_team);

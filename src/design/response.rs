@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::module::Outcome;
-use super::{Family, Module, Situation};
+use super::{Family, ModelConfig, Module, Situation};
 use crate::fault;
 use crate::infer::model::{Hazard, Intervals, Response};
 
@@ -14,7 +14,7 @@ const RESOLUTION_S: (f64, f64) = (0.1, 1.0);
 pub(super) fn of(
     module: Module,
     observations: &[Situation],
-    family: Family,
+    model: &ModelConfig,
     name: &str,
     dropped: usize,
 ) -> Result<Response> {
@@ -24,9 +24,12 @@ pub(super) fn of(
         Outcome::Time(time) => {
             let (mut seconds, ended): (Vec<f64>, Vec<bool>) = actions.filter_map(time).unzip();
             is_empty = seconds.iter().all(|&time| time == 0.0);
-            let hazard = match family {
+            let hazard = match model.family() {
                 Family::Exponential => Hazard::Constant,
-                Family::Piecewise => Hazard::Piecewise(Intervals::of_equal_ends(&seconds, &ended)),
+                Family::Piecewise => Hazard::Piecewise(match &model.hazard {
+                    Some(given) => given.intervals()?,
+                    None => Intervals::of_equal_ends(&seconds, &ended),
+                }),
                 Family::Weibull => {
                     resolve_short_times(&mut seconds);
                     Hazard::Weibull

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use super::{Covariate, GroupName, Module, Normal, Scope, Term};
+use super::{Covariate, GroupName, HazardConfig, Module, Normal, Scope, Term};
 use crate::fault;
 use crate::rows::{Changes, Clock, Rules};
 
@@ -24,6 +24,9 @@ pub struct ModelConfig {
     /// `None` for the preset's, like the next.
     pub family: Option<Family>,
     pub match_effects: Option<bool>,
+    /// `None` to learn a piecewise hazard's intervals from the times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hazard: Option<HazardConfig>,
     pub missing: Missing,
     pub holding: ModuleConfig,
     pub success: ModuleConfig,
@@ -43,6 +46,7 @@ impl Default for ModelConfig {
             restarts: true,
             family: None,
             match_effects: None,
+            hazard: None,
             missing: Missing::Error,
             holding: ModuleConfig::default(),
             success: ModuleConfig::default(),
@@ -135,6 +139,7 @@ impl ModelConfig {
                 "remove `clock` or `changes`"
             )
         );
+        self.hazard.as_ref().map(HazardConfig::intervals).transpose()?;
         for module in Module::ALL {
             let terms = self.covariates(module);
             for (index, term) in terms.iter().enumerate() {

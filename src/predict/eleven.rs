@@ -80,6 +80,10 @@ impl<'a> Eleven<'a> {
         Self { fitted, rows, positions: slots.iter().map(|slot| slot.0).collect(), sheet }
     }
 
+    pub(crate) fn into_sheet(self) -> TeamRows {
+        self.sheet
+    }
+
     /// The user's choices, filled up with whoever has been in each position for the most spells.
     pub fn of_sheet(
         fitted: &'a Posterior,

@@ -13,5 +13,5 @@ pub use reproduction::{
     RECOVERY_TABLE, Reproduction, Source, Tally,
 };
 pub use sensitivity::{Alternatives, Refits, Sensitivity, Shift};
-pub(crate) use simulation::Fitted;
 pub use simulation::{Choice, SeasonSize, Simulation, Truth, Value};
+pub(crate) use simulation::{Fitted, chosen, entries_by_fit};

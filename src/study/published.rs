@@ -91,7 +91,7 @@ impl Truth {
             },
             _ => choice,
         };
-        Self::parse(ESTIMATES.as_bytes(), choice, None, &Progress::default())
+        Self::parse(ESTIMATES.as_bytes(), choice, &Progress::default())
             .context("cannot take parameters from the published tables")
     }
 }

@@ -25,7 +25,7 @@ pub struct Recovery {
 
 pub struct Recovered {
     pub truth: Value,
-    /// It is an SD of 0, which no interval of positive draws covers, or the correlation of such effects.
+    /// It is an SD of 0, the correlation of such effects, or on a scale that each fit learns anew.
     pub is_set_aside: bool,
     /// For each season that informs it: its number from 1, the posterior mean and the interval.
     pub estimates: Vec<(usize, f64, Interval)>,
@@ -70,14 +70,6 @@ fn estimate_of<'a>(value: &Value, summary: &'a Summary) -> Option<&'a Estimate> 
     (estimate.quantity.informed && !estimate.quantity.is_effect()).then_some(estimate)
 }
 
-impl Truth {
-    fn is_set_aside(&self, value: &Value) -> bool {
-        let mut modules = value.term.split(['[', ',', ']']);
-        value.module == "effects"
-            && modules.any(|module| self.get("effects", &format!("sd[{module}]")) == Some(0.0))
-    }
-}
-
 impl Recovery {
     /// `settings` gives the priors, the sampler and the seed. The model is the truth's.
     pub fn run(
@@ -87,6 +79,7 @@ impl Recovery {
         settings: &Config,
         progress: &Progress,
     ) -> Result<Self> {
+        let truth = truth.with_new_levels();
         let bar = progress.bar(seasons, "seasons");
         let fit_season = |season: usize| -> Result<_> {
             let simulation = Simulation::new(

@@ -7,7 +7,7 @@ use std::path::Path;
 use polars_core::prelude::*;
 use polars_io::prelude::*;
 
-use crate::support::{Outcome, run, serie_a, workspace};
+use crate::support::{Outcome, in_project, run, serie_a, workspace};
 use crate::without_stan;
 
 type Row = BTreeMap<String, String>;
@@ -106,6 +106,83 @@ fn a_fit_of_what_simulate_writes_recovers_the_fit_behind_it() {
                 "{truth:?} {found:?}"
             );
         }
+    }
+}
+
+/// Each true value is within four posterior SDs of the refit's mean. Gives how many were compared.
+fn compare_refit(folder: &Path, is_compared: impl Fn(&Row) -> bool) -> usize {
+    succeed(folder, "fit results/simulate/config.toml --out refit");
+    let refit = rows(&folder.join("refit/summary.csv"));
+    let mut truths = rows(&folder.join("results/simulate/truth.csv"));
+    truths.retain(is_compared);
+    for truth in &truths {
+        let found = find(&refit, &["fit", "module", "term"].map(|name| (name, &*truth[name])));
+        let error = (number(found, "mean") - number(truth, "truth")).abs();
+        assert!(error < 4.0 * number(found, "sd"), "{truth:?} {found:?}");
+    }
+    truths.len()
+}
+
+#[test]
+fn a_fit_with_smooths_players_and_own_columns_is_simulated() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    // The user's column says which passes fail, but for one in five.
+    let with_column = |round: u32| {
+        let path = in_project(&format!("data/sample/simulated-round-{round}.csv"));
+        let line = |(at, line): (usize, &str)| match at {
+            0 => format!("{line},risk\n"),
+            _ if line.contains(",pass,false,") != at.is_multiple_of(5) => format!("{line},high\n"),
+            _ => format!("{line},low\n"),
+        };
+        let text: String =
+            fs::read_to_string(path).unwrap().lines().enumerate().map(line).collect();
+        fs::write(folder.join(format!("round-{round}.csv")), text).unwrap();
+    };
+    (1..=3).for_each(with_column);
+    let config = "[data]\npath = ['round-1.csv', 'round-2.csv', 'round-3.csv']\nteams = 'Alderwick'
+[model]\nmodules = ['holding', 'success', 'turnover']\nchanges = 'all'\neffects = 'player'\nmatch_effects = false
+holding.covariates = ['winning', 'standardise(date)']\nturnover.covariates = ['distance']
+success.covariates = ['risk', 's(x, k = 5)', 'poly(minute, 2)', '(1 | opponent)']";
+    fs::write(folder.join("fit.toml"), config).unwrap();
+    succeed(folder, "fit fit.toml");
+    succeed(folder, "simulate --parameters results/summary.csv --passes 3000 --matches 6");
+    let truths = rows(&folder.join("results/simulate/truth.csv"));
+    assert!(number(find(&truths, &[("term", "risk[low]")]), "truth") > 2.0);
+    let levels = rows(&folder.join("results/simulate/truth-levels.csv"));
+    assert!(levels.iter().any(|row| row["term"].starts_with("s(x")));
+    let terms = ["risk[low]", "winning", "distance", "effect[Abrel]"];
+    let is_compared =
+        |row: &Row| terms.contains(&&*row["term"]) || row["term"].starts_with("hazard");
+    assert!(compare_refit(folder, is_compared) > 20);
+
+    succeed(folder, "recover --parameters results --seasons 2");
+    let errors = rows(&folder.join("results/recover/tables/recovery.csv"));
+    let is_aside = |term| find(&errors, &[("Term", term)])["Coverage"] == "set aside";
+    assert!(is_aside("standardise(date)") && !is_aside("risk[low]") && !is_aside("sd[success]"));
+}
+
+#[test]
+fn a_default_fits_summary_is_simulated_away_from_its_run() {
+    let folder = workspace("");
+    let folder = folder.path();
+    succeed(folder, "fit fit.toml");
+    fs::copy(folder.join("results/summary.csv"), folder.join("copy.csv")).unwrap();
+    succeed(folder, "simulate --parameters copy.csv --formation 4-4-2 --passes 2000 --matches 6");
+    let is_new = |row: &Row| row["term"].contains('|') || row["term"].starts_with("hazard");
+    assert!(compare_refit(folder, is_new) > 30);
+}
+
+#[test]
+fn the_first_releases_runs_are_simulated() {
+    for name in ["format-1", "format-1-player", "format-1-position"] {
+        let folder = workspace("");
+        let outcome = run(without_stan(folder.path())
+            .args(["simulate", "--passes", "300", "--parameters"])
+            .arg(in_project("tests/stored").join(name)));
+        assert_eq!(outcome.code, 0, "{name}: {}", outcome.stderr);
+        let events = rows(&folder.path().join("results/simulate/simulated.csv"));
+        assert_eq!(find(&events, &[("team", "Alderwick"), ("position", "GK")])["player"], "Abrel");
     }
 }
 

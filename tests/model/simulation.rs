@@ -1,6 +1,6 @@
 //! Simulated seasons, and what fits make of them.
 
-use passflow::config::Config;
+use passflow::config::{Config, Preset};
 use passflow::progress::Progress;
 use passflow::rows::Clock;
 use passflow::study::{
@@ -44,6 +44,56 @@ fn a_rich_model_is_recovered_by_either_clock() {
             }
         }
     }
+}
+
+#[test]
+fn a_tables_groups_and_hazard_are_recovered() {
+    let text = "module,term,value
+holding,intercept,-1\nholding,hazard[0-1],-1.2\nholding,hazard[2.5-],0.6\nholding,sd[intercept|match],0.3
+success,intercept,1\nsuccess,air,-1\nsuccess,sd[air|match],0\nsuccess,sd[intercept|opponent:position],0.8
+success,sd[forward|opponent:position],0.9\nsuccess,\"cor[forward,intercept|opponent:position]\",-0.6";
+    let study = recover(truth(text, &Choice::default()).unwrap(), 5000, 2);
+    assert_eq!(study.parameters.len(), 10);
+    for one in &study.parameters {
+        assert_eq!(one.is_set_aside, one.truth.term == "sd[air|match]");
+        for (_, mean, interval) in &one.estimates {
+            let width = interval.upper - interval.lower;
+            assert!(
+                (mean - one.truth.value).abs() < width && width < 0.9,
+                "{:?}: {interval:?}",
+                one.truth
+            );
+        }
+    }
+}
+
+#[test]
+fn a_reference_level_counts_though_no_fit_has_its_term() {
+    let text = "module,term,value\nsuccess,intercept,30\nsuccess,zone[defence-left],-60";
+    let size = SeasonSize::new(1000, None).unwrap();
+    let simulation = Simulation::new(&[truth(text, &Choice::default()).unwrap()], size, 1, 0);
+    let passes = simulation.unwrap().into_dataset().unwrap().teams.remove(0).passes;
+    assert!(passes.iter().any(|pass| !pass.success));
+    assert!(
+        passes
+            .iter()
+            .all(|pass| pass.success != (pass.start.x < 35.0 && pass.start.y < 68.0 / 3.0))
+    );
+}
+
+#[test]
+fn where_matches_differ_only_the_default_models_interval_covers() {
+    let text = "module,term,value\nholding,intercept,-1.1\nholding,winning,-0.2
+holding,sd[intercept|match],0.3\nholding,sd[winning|match],0.2";
+    let [passing, paper] = [Preset::Passing, Preset::Paper].map(|preset| {
+        let truth = truth(text, &Choice::default()).unwrap().fitted_by(preset);
+        let size = SeasonSize::new(3000, Some(20)).unwrap();
+        let study =
+            Recovery::run(truth, size, 30, &Config::default(), &Progress::default()).unwrap();
+        study.parameters.iter().find(|one| one.truth.term == "winning").unwrap().coverage()
+    });
+    // A true 95% gives under 25 of 30 three times in a thousand.
+    assert!(passing > 24.5 / 30.0 && paper < 0.7, "{passing} and {paper}");
 }
 
 #[test]
@@ -106,6 +156,12 @@ fn what_cannot_be_simulated_is_refused_with_its_line() {
         ("success,lenght,1", "line 2: `lenght` is not a built-in covariate of `success`"),
         ("holding,air,1", "`air` is not a covariate of `holding`"),
         ("success,standardise(length),1", "its scale or levels came from the fitted data"),
+        ("success,\"poly(length,2)[1]\",1", "help: name the fit's folder"),
+        ("success,\"sd[s(x,y)]\",1", "help: name the fit's folder"),
+        ("success,sd[air],1", "`air` names no group"),
+        ("success,sd[home|match],1", "line 2: no fit has `success sd[home|match]`"),
+        ("holding,hazard[2-1],1", "names no interval of seconds"),
+        ("holding,hazard[0-2],1\nholding,hazard[1-3],1", "intervals of `hazard` overlap"),
         ("success,effect[Abrel],1", "players' effects cannot be simulated"),
         ("success,zone[atack-left],1", "did you mean `attack-left`?"),
         ("success,air,1\nSuccess,Air,2", "line 3: `success air` is given twice"),

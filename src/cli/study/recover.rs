@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use passflow::config::Config;
+use passflow::config::{Config, Preset};
 use passflow::fault;
 use passflow::progress::Progress;
 use passflow::report;
@@ -24,6 +24,9 @@ pub struct Recover {
     /// The passes of a season
     #[arg(long, value_name = "N", default_value_t = RECOVERY_PASSES)]
     passes: usize,
+    /// Fit this preset's terms and family, whatever generated the seasons [default: the parameters' model]
+    #[arg(long, value_parser = ["paper", "passing"])]
+    preset: Option<String>,
     #[command(flatten)]
     sampler: SamplerFlags,
     /// The folder for results
@@ -57,9 +60,13 @@ impl Recover {
                 "choose one of {} with --team", names.join(", ")
             ));
         }
+        let truth = match self.preset.as_deref() {
+            Some("paper") => truths.remove(0).fitted_by(Preset::Paper),
+            Some(_) => truths.remove(0).fitted_by(Preset::Passing),
+            None => truths.remove(0),
+        };
         let out = super::open(&self.out)?;
-        let study =
-            Recovery::run(truths.remove(0), size, self.seasons.seasons.into(), &config, progress)?;
+        let study = Recovery::run(truth, size, self.seasons.seasons.into(), &config, progress)?;
         report::save_recovery(&study, is_the_papers, &out)?;
         super::finish(
             &out,

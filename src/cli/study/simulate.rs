@@ -42,7 +42,7 @@ pub struct Generating {
     /// The number of the published table to take values from, 9 to 15
     #[arg(long, value_name = "N")]
     pub table: Option<u32>,
-    /// The formation [default: the one whose positions the parameters name]
+    /// The formation [default: a fit's main one, or the one whose positions are named]
     #[arg(long, value_name = "SHAPE")]
     formation: Option<String>,
     /// What a holding time measures [default: a fit's own; team-gap for published values; else in-play]
@@ -74,7 +74,7 @@ impl Simulate {
         let size = SeasonSize::new(self.passes, self.generating.matches)?;
         let truths = self.generating.truths(progress)?;
         let (out, name) = (OutputFolder::open(&self.out)?, format!("simulated.{}", self.format));
-        out.ensure_replaceable([&name, "truth.csv", "config.toml"])?;
+        out.ensure_replaceable([&name, "truth.csv", "truth-levels.csv", "config.toml"])?;
         let spinner = progress.spinner("simulating");
         report::save_simulation(&Simulation::new(&truths, size, self.seed, 0)?, &name, &out)?;
         out.commit()?;

@@ -115,7 +115,7 @@ pub(super) fn section(page: &mut Page, study: &Recovery, exhibits: &[Exhibit; 2]
         coverage_sentence(study.coverage),
     );
     if study.parameters.iter().any(|one| one.is_set_aside) {
-        page.note("A true SD of 0 is set aside, with its correlations, since no interval of positive draws can hold it.");
+        page.note("A true SD of 0 is set aside, with its correlations, since no interval of positive draws can hold it. So is what depends on the centre or scale of a smooth, a polynomial or a standardised covariate, which each fit learns from its own rows.");
     }
     let is_drawn = |one: &&Recovered| DRAWN.contains(&(&one.truth.module, &one.truth.term));
     let (mut drawn, others): (Vec<&Recovered>, Vec<&Recovered>) =

@@ -1,10 +1,9 @@
 //! Parameter values from a table in the layout of `summary.csv` or of the published estimates.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context, Result, bail, ensure};
 
-use super::truth::{Entry, Truth};
+use super::table::Table;
+use super::truth::Truth;
 use crate::config::{Config, ModelConfig, Preset};
 use crate::events::table::Cells;
 use crate::fault;
@@ -28,58 +27,46 @@ pub struct Choice {
     pub clock: Option<Clock>,
 }
 
-/// What is known of the run that a table summarises.
-pub(crate) struct Fitted<'a> {
-    pub config: &'a Config,
-    /// By team.
-    pub formations: BTreeMap<&'a str, &'a str>,
+/// A row of a table of parameters.
+pub(crate) struct Entry {
+    pub place: String,
+    pub module: String,
+    pub term: String,
+    /// `None` where a fit's data could not inform it.
+    pub value: Option<f64>,
 }
 
 impl Truth {
     /// One for each chosen fit in a CSV table.
-    pub(crate) fn parse(
-        bytes: &[u8],
-        choice: &Choice,
-        run: Option<&Fitted>,
-        progress: &Progress,
-    ) -> Result<Vec<Self>> {
-        let cells = Cells::from_csv(bytes, &["module", "term"])?.with_context(|| fault!(
-            "it has no header with `module` and `term`";
-            "give a CSV file with the columns module, term and value, such as a fit's summary.csv"
-        ),
-        )?;
-        ensure!(
-            run.is_none_or(
-                |run| run.config.stan.program.is_none() && run.config.stan.template.is_none()
-            ),
-            fault!(
-                "it is a fit of your own Stan program, which passflow cannot simulate";
-                "use the program's generated quantities"
-            )
-        );
+    pub(crate) fn parse(bytes: &[u8], choice: &Choice, progress: &Progress) -> Result<Vec<Self>> {
         let mut base = Config { model: ModelConfig::of_preset(Preset::Paper), ..Config::default() };
         base.data.formation = Some("any".to_owned());
-        let is_published = cells.names().any(|name| name == "prior_sd");
+        let is_published = cells(bytes)?.names().any(|name| name == "prior_sd");
         let usual = if is_published { Clock::TeamGap } else { Clock::InPlay };
-        base.model.clock = choice.clock.or(run.map(|run| run.config.model.clock)).unwrap_or(usual);
-        base.data.graphs.extend(run.iter().flat_map(|run| run.config.data.graphs.clone()));
-
-        let fits = chosen(entries_by_fit(&cells, choice.table)?, &choice.fits)?;
-        let formation_of = |team: &str| {
-            choice
-                .formation
-                .as_deref()
-                .or_else(|| run?.formations.get(team).copied())
-                .map(str::to_owned)
-        };
+        base.model.clock = choice.clock.unwrap_or(usual);
         let truth = |(name, entries): (String, Vec<Entry>)| {
-            Self::new(&name, entries, &base, &formation_of, progress)
+            let table = Table::new(&name, &entries, progress)?;
+            Self::of_table(&name, &table, &base, choice.formation.as_deref())
         };
-        fits.into_iter().map(truth).collect()
+        chosen(entries_by_fit(bytes, choice.table)?, &choice.fits)?.into_iter().map(truth).collect()
     }
 }
 
-fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec<Entry>)>> {
+fn cells(bytes: &[u8]) -> Result<Cells> {
+    Cells::from_csv(bytes, &["module", "term"])?.with_context(|| {
+        fault!(
+            "it has no header with `module` and `term`";
+            "give a CSV file with the columns module, term and value, such as a fit's summary.csv"
+        )
+    })
+}
+
+/// `wanted` is the number of a published table.
+pub(crate) fn entries_by_fit(
+    bytes: &[u8],
+    wanted: Option<u32>,
+) -> Result<Vec<(String, Vec<Entry>)>> {
+    let cells = cells(bytes)?;
     let columns = VALUE_COLUMNS.into_iter().filter(|&name| cells.names().any(|has| has == name));
     let values: Vec<_> = columns.map(|name| cells.numbers(name)).collect::<Result<_>>()?;
     ensure!(
@@ -136,7 +123,7 @@ fn entries_by_fit(cells: &Cells, wanted: Option<u32>) -> Result<Vec<(String, Vec
     Ok(fits.into_iter().map(|(name, _, entries)| (name, entries)).collect())
 }
 
-fn chosen<T>(mut fits: Vec<(String, T)>, wanted: &[String]) -> Result<Vec<(String, T)>> {
+pub(crate) fn chosen<T>(mut fits: Vec<(String, T)>, wanted: &[String]) -> Result<Vec<(String, T)>> {
     let names: Vec<&str> = fits.iter().map(|fit| fit.0.as_str()).collect();
     if let Some(name) =
         wanted.iter().find(|name| names.iter().all(|known| fold(known) != fold(name)))

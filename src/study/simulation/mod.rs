@@ -1,27 +1,37 @@
 //! Seasons drawn from the model, as matches that any command can read.
 
-mod effects;
+mod columns;
 mod file;
-mod law;
+mod fitted;
+mod generator;
+mod groups;
 mod play;
 mod scenery;
-mod terms;
+mod squad;
+mod table;
+mod tabled;
 mod truth;
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
+use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
 pub use file::Choice;
-pub(crate) use file::Fitted;
+pub(crate) use file::{chosen, entries_by_fit};
+pub(crate) use fitted::Fitted;
 pub use truth::{Truth, Value};
 
-use crate::config::{Config, Pooling};
+use crate::config::{Config, ModelConfig};
+use crate::design::{Parameters, Quantity};
 use crate::events::{Match, Season};
 use crate::fault;
+use crate::infer::model::Place;
 use crate::infer::random_stream;
 use crate::progress::Progress;
 use crate::rows::{Dataset, Graphs, MAX_ON_PITCH};
-use law::Law;
+use generator::{Generator, Realised};
 use play::Play;
 
 /// The random streams from here on are not those of a fit with the same seed.
@@ -58,6 +68,8 @@ pub struct Simulation {
     pub matches: Vec<Match>,
     /// For each fit, its name and the values that generated it, with the effects that were drawn.
     pub values: Vec<(String, Vec<Value>)>,
+    /// Likewise, the groups' levels and the coefficients of smooths and polynomials.
+    pub unlisted: Vec<(String, Vec<Value>)>,
     /// What a fit needs to recover them, but for the data's path.
     pub config: Config,
 }
@@ -79,36 +91,58 @@ impl Simulation {
                 "lower --passes, or choose teams with --team"
             )
         );
-        let (graphs, model) =
-            (Graphs::new(&config.data.graphs)?, serde_json::to_value(&config.model)?);
-        let mut simulation = Self { matches: Vec::new(), values: Vec::new(), config };
+        // One config cannot give each team its own intervals, so they are then learnt again.
+        if truths.iter().any(|truth| truth.config.model.hazard != config.model.hazard) {
+            config.model.hazard = None;
+        }
+        let terms = |truth: &Truth| {
+            serde_json::to_value(ModelConfig { hazard: None, ..truth.config.model.clone() })
+        };
+        let graphs = Graphs::new(&config.data.graphs)?;
+        let mut simulation = Self::empty(config);
         for truth in truths {
             ensure!(
-                serde_json::to_value(&truth.config.model)? == model,
+                terms(truth)? == terms(&truths[0])?,
                 fault!(
                     "{} and {} have different terms, so no one config would fit both", truths[0].name, truth.name;
                     "simulate one at a time, with --team"
                 )
             );
-            let mut values = truth.values.clone();
-            for team in &truth.teams {
-                let law = Law::new(truth, team, size.matches, &graphs, rng)?;
-                values.extend(drawn_effects(truth, &law));
+            let (process, parameters) = (&*truth.process, &truth.draw_parameters(rng));
+            let realised = Some(Realised { process, parameters, seed: rng.random() });
+            for squad in &process.squads {
+                let numbers = simulation.next_numbers(size);
+                let generator = Generator::new(squad, &process.model, realised, numbers, &graphs);
                 simulation
-                    .play(&law, size, rng)
-                    .with_context(|| format!("cannot simulate {}", team.0))?;
+                    .play(&generator, size, rng)
+                    .with_context(|| format!("cannot simulate {}", squad.sheet.team))?;
             }
-            simulation.values.push((truth.name.clone(), values));
+            simulation.values.push((truth.name.clone(), with_drawn_effects(truth, parameters)));
+            simulation.unlisted.push((truth.name.clone(), truth.unlisted.clone()));
         }
         Ok(simulation)
     }
 
-    fn play(&mut self, law: &Law, size: SeasonSize, rng: &mut ChaCha8Rng) -> Result<()> {
+    fn empty(config: Config) -> Self {
+        Self { matches: Vec::new(), values: Vec::new(), unlisted: Vec::new(), config }
+    }
+
+    /// Those of the next team's matches.
+    fn next_numbers(&self, size: SeasonSize) -> Range<usize> {
+        self.matches.len() + 1..self.matches.len() + 1 + size.matches
+    }
+
+    fn play(
+        &mut self,
+        generator: &Generator,
+        size: SeasonSize,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<()> {
         let mut received = [0; MAX_ON_PITCH];
-        for index in 0..size.matches {
+        for (index, number) in self.next_numbers(size).enumerate() {
             let passes = (size.passes + index) / size.matches;
-            let number = self.matches.len() + 1;
-            self.matches.push(Play::simulate(law, index, number, passes, &mut received, rng)?);
+            let game = scenery::fixture(&generator.rows, index, number, &self.config.data.teams);
+            self.matches.push(Play::simulate(generator, index, game, passes, &mut received, rng)?);
         }
         Ok(())
     }
@@ -120,18 +154,17 @@ impl Simulation {
     }
 }
 
-fn drawn_effects(truth: &Truth, law: &Law) -> Vec<Value> {
-    let team = (truth.config.model.pooling == Pooling::League).then_some(&*law.rows.team);
-    let drawn =
-        truth.effects.modules().into_iter().filter(|&module| truth.effects.is_drawn(module));
-    let slots = || law.rows.lineups[0].formation.slots.keys().zip(&law.effects);
-    drawn
-        .flat_map(|module| {
-            slots().map(move |(&position, effects)| Value {
-                module: module.to_string(),
-                term: effects::effect_term(team, position),
-                value: effects[module as usize],
-            })
-        })
-        .collect()
+/// The truth's values, and this season's effects of `model.effects` where they were drawn.
+fn with_drawn_effects(truth: &Truth, parameters: &Parameters) -> Vec<Value> {
+    let drawn = |quantity: &Quantity| match quantity.place? {
+        place @ Place::Effect { block, term, .. } if quantity.is_effect() => {
+            truth.drawn.contains(&(block, term)).then(|| Value::of(quantity, parameters.get(place)))
+        }
+        _ => None,
+    };
+    let drawn: Vec<Value> = truth.process.quantities.iter().filter_map(drawn).collect();
+    let is_kept = |given: &&Value| {
+        drawn.iter().all(|new| (&new.module, &new.term) != (&given.module, &given.term))
+    };
+    truth.values.iter().filter(is_kept).chain(&drawn).cloned().collect()
 }

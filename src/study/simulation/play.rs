@@ -6,14 +6,19 @@
 use anyhow::{Result, ensure};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
-use rand_distr::{Exp1, Gumbel};
+use rand::seq::IndexedRandom;
+use rand_distr::Exp1;
 
-use super::law::Law;
+use super::generator::Generator;
 use super::scenery::{self, GOALS_PER_MATCH, PENALTY_SPOT, UNDER_PRESSURE};
-use crate::design::{Action, Module};
-use crate::events::{Event, Kind, Match, Point, Restart, Side, period_start_s};
+use super::squad::{Donor, columns_of};
+use crate::design::{Action, Module, Value};
+use crate::events::{Event, Extra, Kind, Match, Point, Restart, Side, period_start_s};
 use crate::fault;
-use crate::rows::{Clock, Holder, MAX_ON_PITCH, Moment, PairCounts, Pass, Spell, Turnover};
+use crate::infer::model::{draw_choice, draw_success};
+use crate::rows::{
+    Changes, Clock, Holder, MAX_ON_PITCH, Moment, PairCounts, Pass, Spell, Turnover,
+};
 
 /// The readers' limit.
 const MAX_PERIOD_S: f64 = 3.0 * 3600.0;
@@ -25,7 +30,7 @@ const TOUCH_EVERY_S: f64 = 25.0;
 const STRIKER: usize = MAX_ON_PITCH - 1;
 
 pub struct Play<'a> {
-    law: &'a Law<'a>,
+    generator: &'a Generator<'a>,
     rng: &'a mut ChaCha8Rng,
     game: Match,
     match_index: usize,
@@ -40,6 +45,8 @@ pub struct Play<'a> {
     received_in_season: &'a mut [u32; MAX_ON_PITCH],
     won_in_match: [u32; MAX_ON_PITCH],
     pairs: PairCounts,
+    /// Whose values the user's own columns have now, for each kind of column.
+    donors: [Option<Donor>; 2],
 }
 
 /// How the team's next pass comes about.
@@ -63,18 +70,18 @@ type Untimed = Event;
 impl<'a> Play<'a> {
     /// The team's match at this index, with so many of its passes.
     pub fn simulate(
-        law: &'a Law,
+        generator: &'a Generator,
         match_index: usize,
-        number: usize,
+        game: Match,
         passes: usize,
         received_in_season: &'a mut [u32; MAX_ON_PITCH],
         rng: &'a mut ChaCha8Rng,
     ) -> Result<Match> {
-        let side = usize::from(law.rows.matches[match_index].home != Some(true));
+        let side = usize::from(generator.rows.matches[match_index].home != Some(true));
         let mut play = Self {
-            law,
+            generator,
             rng,
-            game: scenery::fixture(&law.rows.team, law.rows.lineups[0].formation, side, number),
+            game,
             match_index,
             side,
             period: 1,
@@ -85,14 +92,21 @@ impl<'a> Play<'a> {
             received_in_season,
             won_in_match: [0; MAX_ON_PITCH],
             pairs: PairCounts::new(MAX_ON_PITCH),
+            donors: [None; 2],
         };
+        let squad = generator.squad;
+        let pattern = squad.pattern(match_index, generator.rows.matches.len());
+        let pools = squad.own_columns.each_ref().map(|columns| columns.donors(pattern));
+        let mut donors_by_event = Vec::new();
         for (period, count) in [(1, passes.div_ceil(2)), (2, passes / 2)] {
             (play.period, play.seconds) = (period, 0.0);
             let theirs = Ball::Lost { at: Point::CENTRE_SPOT, restart: Some(Restart::KickOff) };
             let mut ball = if usize::from(period) == side + 1 { Ball::KickOff } else { theirs };
             for _ in 0..count {
                 play.goals_due += GOALS_PER_MATCH / passes as f64;
+                play.donors = pools.map(|pool| pool.choose(play.rng).copied());
                 ball = play.possess(ball)?;
+                donors_by_event.resize(play.game.events.len(), play.donors);
             }
             ensure!(
                 count < ENOUGH_PASSES || play.seconds > MIN_MEAN_GAP_S * count as f64,
@@ -103,8 +117,40 @@ impl<'a> Play<'a> {
             );
             play.game.events.push(Event::new(period, play.seconds, side, Kind::PeriodEnd));
         }
+        donors_by_event.resize(play.game.events.len(), play.donors);
+        play.write_own_columns(&donors_by_event);
         play.game.official_score = Some(play.game.score());
         Ok(play.game)
+    }
+
+    fn write_own_columns(&mut self, donors_by_event: &[[Option<Donor>; 2]]) {
+        let squad = self.generator.squad;
+        let [own, theirs] = squad.own_columns.each_ref().map(|columns| &columns.names);
+        for name in own.union(theirs) {
+            let value = |(event, donors): (&Event, &[Option<Donor>; 2])| {
+                let is_theirs =
+                    theirs.contains(name) && (event.side != self.side || !own.contains(name));
+                squad.value(name, donors[usize::from(is_theirs)]?)
+            };
+            let values = self.game.events.iter().zip(donors_by_event).map(value);
+            let number = |value| if let Some(Value::Number(x)) = value { Some(x) } else { None };
+            let text = |value| match value? {
+                Value::Number(x) => Some(x.to_string()),
+                Value::Level(text) => Some(text.to_owned()),
+            };
+            let extra = if values.clone().any(|value| matches!(value, Some(Value::Level(_)))) {
+                Extra::Texts(values.map(text).collect())
+            } else {
+                Extra::Numbers(values.map(number).collect())
+            };
+            self.game.extras.insert(name.clone(), extra);
+        }
+    }
+
+    fn predictor(&self, module: Module, action: Action, slot: usize) -> Result<f64> {
+        let kind = columns_of(module);
+        let own_columns = self.generator.squad.values(kind, self.donors[kind]);
+        self.generator.predictor(module, action, slot, &own_columns)
     }
 
     /// From one of the team's passes to its next.
@@ -118,19 +164,18 @@ impl<'a> Play<'a> {
         if received_at.is_none() {
             self.pairs.interrupt();
         }
-        let start =
-            slot.map_or(Point::CENTRE_SPOT, |slot| scenery::near(self.law.place(slot), self.rng));
+        let start = slot
+            .map_or(Point::CENTRE_SPOT, |slot| scenery::near(self.generator.place(slot), self.rng));
         let is_pressed = self.rng.random_bool(UNDER_PRESSURE);
         let mut holder = self.holder(slot.unwrap_or(STRIKER), start, is_pressed);
         holder.moment.restart = slot.is_none();
 
-        let is_in_play = self.law.rows.clock == Clock::InPlay;
+        let is_in_play = self.generator.model.clock == Clock::InPlay;
         let place = received_at.filter(|_| is_in_play).or(Some(start));
         let at_first = Holder { moment: Moment { place, ..holder.moment }, ..holder };
         let spell = Spell { holder: at_first, seconds: 0.0, censored: false };
-        let log_rate = self.law.predictor(Module::Holding, Action::Spell(&spell), holder.slot)?;
-        let hold_s =
-            self.rng.sample::<f64, _>(Exp1).powf(self.law.shape.recip()) * (-log_rate).exp();
+        let log_rate = self.predictor(Module::Holding, Action::Spell(&spell), holder.slot)?;
+        let hold_s = self.generator.draw_time(log_rate, self.rng);
         ensure!(
             self.seconds + hold_s + 60.0 < MAX_PERIOD_S,
             fault!(
@@ -170,8 +215,8 @@ impl<'a> Play<'a> {
             links: self.pairs.links(holder.slot, 0..MAX_ON_PITCH),
             ..Pass::default()
         };
-        let log_odds = self.law.predictor(Module::Success, Action::Pass(&pass), holder.slot)?;
-        let success = self.rng.random::<f64>() * (1.0 + (-log_odds).exp()) < 1.0;
+        let log_odds = self.predictor(Module::Success, Action::Pass(&pass), holder.slot)?;
+        let success = draw_success(log_odds, self.rng);
         let receiver = success
             .then(|| self.choose(Module::Receiver, Action::Pass(&pass), Some(holder.slot)))
             .transpose()?;
@@ -211,14 +256,17 @@ impl<'a> Play<'a> {
                 return Ok(None);
             }
             self.goal_difference += 1;
-            events.extend([
-                self.event(them, 0, Kind::Dispossessed, PENALTY_SPOT.rotated()),
-                shot(self.event(self.side, STRIKER, Kind::Shot, PENALTY_SPOT)),
-                Event {
-                    restart: Some(Restart::KickOff),
-                    ..self.event(them, STRIKER, Kind::Touch, Point::CENTRE_SPOT)
-                },
-            ]);
+            // Where all changes count, a shot would be a failure that the model did not draw.
+            if self.generator.model.changes == Changes::All {
+                events.push(self.event(them, 0, Kind::OwnGoal, PENALTY_SPOT.rotated()));
+            } else {
+                events.push(self.event(them, 0, Kind::Dispossessed, PENALTY_SPOT.rotated()));
+                events.push(shot(self.event(self.side, STRIKER, Kind::Shot, PENALTY_SPOT)));
+            }
+            events.push(Event {
+                restart: Some(Restart::KickOff),
+                ..self.event(them, STRIKER, Kind::Touch, Point::CENTRE_SPOT)
+            });
         }
         let their_slot =
             Point::from(*scenery::stand_in().slots.values().nth(loser).expect("it has eleven"));
@@ -234,22 +282,20 @@ impl<'a> Play<'a> {
         self.won_in_match[winner] += 1;
         events.push(Event {
             success: Some(false),
-            end: Some(self.law.place(winner).rotated()),
+            end: Some(self.generator.place(winner).rotated()),
             under_pressure: Some(is_pressed),
             ..self.event(them, loser, Kind::Pass, start)
         });
         Ok(Some(winner))
     }
 
-    /// The largest utility plus Gumbel noise is a draw from the conditional logit.
     fn choose(&mut self, module: Module, action: Action, passer: Option<usize>) -> Result<usize> {
-        let gumbel = Gumbel::new(0.0, 1.0).expect("the scale is positive");
-        let mut best = (f64::NEG_INFINITY, 0);
-        for slot in (0..MAX_ON_PITCH).filter(|&slot| Some(slot) != passer) {
-            let utility = self.law.predictor(module, action, slot)? + self.rng.sample(gumbel);
-            best = if utility > best.0 { (utility, slot) } else { best };
-        }
-        Ok(best.1)
+        let slots: Vec<usize> = (0..MAX_ON_PITCH).filter(|&slot| Some(slot) != passer).collect();
+        let utilities = slots.iter().map(|&slot| self.predictor(module, action, slot));
+        let utilities: Vec<f64> = utilities.collect::<Result<_>>()?;
+        let top = utilities.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let weights: Vec<f64> = utilities.iter().map(|utility| (utility - top).exp()).collect();
+        Ok(slots[draw_choice(&weights, self.rng)])
     }
 
     /// Logs events evenly over a time. The team's shot comes the moment the ball is lost, so that

@@ -6,6 +6,7 @@ use rand_distr::{Exp1, StandardNormal};
 use crate::events::{
     Formation, Match, PITCH_LENGTH_M, PITCH_WIDTH_M, Player, Point, Provider, Stint, Team,
 };
+use crate::rows::TeamRows;
 
 pub const GOALS_PER_MATCH: f64 = 2.7;
 pub const UNDER_PRESSURE: f64 = 0.15;
@@ -16,12 +17,23 @@ pub fn stand_in() -> &'static Formation {
     &Formation::all()[0]
 }
 
-/// The `number`th match of a team, with no events yet. Its players come first, slot by slot.
-pub fn fixture(team: &str, formation: &'static Formation, side: usize, number: usize) -> Match {
-    let mut game = Match::new(Provider::Other, format!("simulated-{number:03}"));
-    game.home_known = true;
-    let opponents = format!("Simulated opponents {number}");
-    for (side, name, formation) in [(side, team, formation), (1 - side, &opponents, stand_in())] {
+/// The team's match at this index, with no events yet. Its players come first, slot by slot.
+/// Opponents who are among the `simulated` teams are renamed, so that the match is not one of theirs.
+pub fn fixture(rows: &TeamRows, index: usize, number: usize, simulated: &[String]) -> Match {
+    let (facts, lineup) = (&rows.matches[index], &rows.lineups[0]);
+    let mut game = Match {
+        date: facts.date.clone(),
+        competition: facts.competition.clone(),
+        season: facts.season.clone(),
+        home_known: true,
+        ..Match::new(Provider::Other, format!("simulated-{number:03}"))
+    };
+    let side = usize::from(facts.home != Some(true));
+    let suffix = if simulated.contains(&facts.opponent) { " (stand-ins)" } else { "" };
+    let opponents = format!("{}{suffix}", facts.opponent);
+    for (side, name, formation) in
+        [(side, &rows.team, lineup.formation), (1 - side, &opponents, stand_in())]
+    {
         game.teams[side] = Team { id: name.to_owned(), name: name.to_owned() };
         let players = formation.slots.keys().copied().zip(game.players.len()..).collect();
         let stint = Stint {
@@ -36,6 +48,9 @@ pub fn fixture(team: &str, formation: &'static Formation, side: usize, number: u
             let name = format!("{name} {}", position.name());
             Player { id: name.clone(), name, side, role: None }
         }));
+    }
+    for (player, &known) in game.players.iter_mut().zip(&lineup.players) {
+        (player.name, player.id) = (rows.players[known].clone(), rows.player_ids[known].clone());
     }
     game
 }

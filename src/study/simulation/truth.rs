@@ -1,28 +1,15 @@
 //! The parameters that generate a season, and the model that they belong to.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use rand::Rng;
 
-use super::effects::EffectLaw;
-use super::terms::{Product, indexed};
-use crate::config::{Config, Effects, Family, Pooling};
-use crate::design::{Module, SCORE_UNKNOWN};
-use crate::events::table::key;
-use crate::events::{Formation, Line, Position};
-use crate::fault;
-use crate::lookup::help_for_unknown;
-use crate::progress::Progress;
-use crate::rows::LEAGUE;
-
-/// A row of a table of parameters.
-pub(super) struct Entry {
-    pub place: String,
-    pub module: String,
-    pub term: String,
-    /// `None` where a fit's data could not inform it.
-    pub value: Option<f64>,
-}
+use super::columns::Column;
+use super::squad::Squad;
+use crate::config::{Config, ModelConfig, Preset};
+use crate::design::{BlockKind, Design, Module, Parameters, Quantity, Term, Transform, Variable};
+use crate::events::Formation;
+use crate::infer::model::Place;
 
 /// A parameter, spelt as in `summary.csv`.
 #[derive(Clone, Debug)]
@@ -32,191 +19,132 @@ pub struct Value {
     pub value: f64,
 }
 
+impl Value {
+    pub(super) fn of(quantity: &Quantity, value: f64) -> Self {
+        Self { module: quantity.module.clone(), term: quantity.term.clone(), value }
+    }
+
+    pub(super) fn is(&self, quantity: &Quantity) -> bool {
+        self.module == quantity.module && self.term == quantity.term
+    }
+}
+
 /// One fit's parameters.
 #[derive(Clone, Debug)]
 pub struct Truth {
     pub name: String,
     pub teams: Vec<(String, &'static Formation)>,
-    /// In the order given.
+    /// What a summary lists, in the order given.
     pub values: Vec<Value>,
     /// What a fit needs to recover them.
     pub config: Config,
-    pub(super) coefficients: Vec<(Module, Product, f64)>,
-    pub(super) shape: f64,
-    pub(super) effects: EffectLaw,
+    /// A fit's levels, and the coefficients of its smooths and polynomials.
+    pub(super) unlisted: Vec<Value>,
+    pub(super) process: Arc<Process>,
+    /// The blocks and terms whose effects each season draws from their population.
+    pub(super) drawn: Vec<(usize, usize)>,
+}
+
+/// A model with a value for every parameter, and the teams that play by it.
+#[derive(Debug)]
+pub(super) struct Process {
+    pub model: ModelConfig,
+    pub design: Design,
+    pub quantities: Vec<Quantity>,
+    pub parameters: Parameters,
+    /// A table's coefficients that the design has no column for, such as a factor's reference level.
+    pub offsets: Vec<(Module, Column, f64)>,
+    pub squads: Vec<Squad>,
+    /// Its effects are estimates, and not a table's own choice.
+    pub is_fitted: bool,
 }
 
 impl Truth {
-    pub(super) fn new(
-        name: &str,
-        entries: Vec<Entry>,
-        base: &Config,
-        formation_of: &dyn Fn(&str) -> Option<String>,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let mut truth = Self {
-            name: name.to_owned(),
-            teams: Vec::new(),
-            values: Vec::new(),
-            config: base.clone(),
-            coefficients: Vec::new(),
-            shape: 1.0,
-            effects: EffectLaw::default(),
-        };
-        let mut seen = BTreeSet::new();
-        // A simulated score is never in doubt.
-        for entry in entries.iter().filter(|entry| !entry.term.starts_with(SCORE_UNKNOWN)) {
-            // A level that the data never had is left out, and so counts as missing if it is needed.
-            let value = match entry.value {
-                None if entry.term.contains('[') => continue,
-                None => {
-                    let Entry { place, module, term, .. } = entry;
-                    progress.warn(&format!(
-                        "{place}: {name}'s `{module} {term}` was not informed, so 0 is used"
-                    ));
-                    0.0
-                }
-                Some(value) => value,
-            };
-            let (module, term) = truth.add(entry, value).context(entry.place.clone())?;
-            ensure!(
-                seen.insert((module.clone(), term.clone())),
-                fault!(
-                    "{}: `{module} {term}` is given twice", entry.place;
-                    "remove one, or add a column `fit` that tells the teams apart"
-                )
-            );
-            truth.values.push(Value { module, term, value });
-        }
-        truth.effects.ensure_possible()?;
-        truth.settle_model()?;
-        for team in truth.config.data.teams.clone() {
-            let formation = truth.formation(&team, formation_of(&team));
-            truth.teams.push((team, formation?));
-        }
-        Ok(truth)
-    }
-
     pub fn get(&self, module: &str, term: &str) -> Option<f64> {
         self.values.iter().find(|one| one.module == module && one.term == term).map(|one| one.value)
     }
 
-    /// Files one parameter, and gives its module and term as a fit would spell them.
-    fn add(&mut self, entry: &Entry, value: f64) -> Result<(String, String)> {
-        if key(&entry.module) == "effects" {
-            return Ok(("effects".to_owned(), self.effects.add_covariance(&entry.term, value)?));
-        }
-        let module = module_named(&entry.module)?;
-        let term = match indexed(&entry.term) {
-            Some((name, unit)) if name == "effect" => {
-                self.effects.add_effect(module, unit, value)?
-            }
-            None if module == Module::Holding && key(&entry.term) == "shape" => {
-                ensure!(
-                    value > 0.0,
-                    fault!("a Weibull shape must be above 0"; "1 is the exponential")
-                );
-                (self.shape, self.config.model.family) = (value, Some(Family::Weibull));
-                "shape".to_owned()
-            }
-            _ => {
-                let product = Product::parse(&entry.term, module)?;
-                self.coefficients.push_mut((module, product, value)).1.name()
-            }
-        };
-        Ok((module.to_string(), term))
+    /// The same seasons, to be fitted with a preset's terms and family.
+    pub fn fitted_by(mut self, preset: Preset) -> Self {
+        let ModelConfig { modules, pooling, clock, changes, restarts, .. } = self.config.model;
+        let defaults = ModelConfig::of_preset(preset);
+        self.config.model = ModelConfig { modules, pooling, clock, changes, restarts, ..defaults };
+        self
     }
 
-    fn settle_model(&mut self) -> Result<()> {
-        let model = &mut self.config.model;
-        let with_effects = self.effects.modules();
-        model.effects = if with_effects.is_empty() { Effects::None } else { Effects::Position };
-        model.modules.clear();
-        let tables =
-            [&mut model.holding, &mut model.success, &mut model.receiver, &mut model.turnover];
-        for (module, table) in Module::ALL.into_iter().zip(tables) {
-            let (mut terms, mut is_used) = (Vec::new(), with_effects.contains(&module));
-            for (_, product, _) in self.coefficients.iter().filter(|one| one.0 == module) {
-                terms.extend(product.covariate()?.filter(|term| !terms.contains(term)));
-                is_used = true;
-            }
-            table.covariates = Some(terms);
-            model.modules.extend(is_used.then_some(module));
+    /// A fit's effects are shrunk, so they vary less than its SDs say. With this each season draws its own.
+    pub(crate) fn with_new_levels(mut self) -> Self {
+        if self.process.is_fitted {
+            self.drawn = self.process.group_terms().collect();
         }
-        ensure!(
-            !model.modules.is_empty(),
-            fault!("{} has no coefficients", self.name; "give at least one")
-        );
-
-        let of_terms = self.coefficients.iter().filter_map(|one| one.1.level_of("team"));
-        let teams: BTreeSet<&str> = of_terms.chain(self.effects.teams()).collect();
-        ensure!(
-            teams.len() <= super::MAX_TEAMS,
-            fault!("it has more than {} teams", super::MAX_TEAMS; "split it")
-        );
-        self.config.data.teams = teams.into_iter().map(str::to_owned).collect();
-        if self.config.data.teams.is_empty() {
-            self.config.data.teams.push(self.name.clone());
-        } else {
-            (self.config.model.pooling, self.name) = (Pooling::League, LEAGUE.to_owned());
-        }
-        Ok(())
+        self
     }
 
-    /// The one asked for, or else the commonest that has the positions that the parameters name.
-    fn formation(&self, team: &str, asked: Option<String>) -> Result<&'static Formation> {
-        let mut lists = self.effects.positions(team);
-        for module in Module::ALL {
-            let of_module =
-                || self.coefficients.iter().filter(|one| one.0 == module).map(|one| &one.1);
-            let levels = of_module().filter_map(|product| product.level_of("position"));
-            let mut positions: BTreeSet<Position> =
-                levels.map(Position::named).collect::<Result<_>>()?;
-            let has_reference = module.is_choice()
-                || of_module()
-                    .any(|one| one.name() == "intercept" || one.level_of("team").is_some());
-            if has_reference && !positions.is_empty() {
-                positions
-                    .extend(Formation::all()[0].slots.keys().find(|one| one.line() == Line::Goal));
+    /// One season's.
+    pub(super) fn draw_parameters(&self, rng: &mut impl Rng) -> Parameters {
+        let mut parameters = self.process.parameters.clone();
+        for (block, values) in parameters.blocks.iter_mut().enumerate() {
+            for level in 0..self.process.design.blocks[block].block.levels {
+                let effects = values.draw_level(rng);
+                for &(_, term) in self.drawn.iter().filter(|drawn| drawn.0 == block) {
+                    values.effects[term][level] = effects[term];
+                }
             }
-            lists
-                .extend((!positions.is_empty()).then(|| (format!("{module} position"), positions)));
         }
-        let gap = |formation: &Formation| {
-            lists.iter().find_map(|(name, given)| {
-                Some((name, *formation.slots.keys().find(|position| !given.contains(position))?))
-            })
+        parameters
+    }
+
+    /// Whether no interval can be expected to hold it: an SD of 0, a correlation of such effects,
+    /// or a value on a scale that each fit learns from its own rows.
+    pub(crate) fn is_set_aside(&self, value: &Value) -> bool {
+        let process = &*self.process;
+        let place = process.quantities.iter().find(|one| value.is(one)).and_then(|one| one.place);
+        let is_aside = |block: usize, term: usize| {
+            process.parameters.blocks[block].sd[term] == 0.0 || process.is_rescaled(block, term)
         };
-        let possible: Vec<&Formation> =
-            Formation::all().iter().filter(|one| gap(one).is_none()).collect();
-        let names = possible.iter().map(|one| one.name.as_str()).collect::<Vec<_>>().join(", ");
-        let help = match possible.len() {
-            0 => "give a value for each of a formation's eleven positions".to_owned(),
-            _ => format!("choose one of {names} with --formation"),
-        };
-        let Some(asked) = asked else {
-            let is_settled = lists.is_empty() || lists.iter().any(|list| list.1.len() == 11);
-            let first = possible.first().copied().filter(|_| is_settled);
-            return first.with_context(
-                || fault!("{team}'s positions are not those of one formation"; "{help}"),
-            );
-        };
-        let formation = Formation::named(&asked)?;
-        if let Some((name, position)) = gap(formation) {
-            bail!(fault!(
-                "{team} has no `{name}[{}]`, which a {} needs", position.name(), formation.name;
-                "{help}"
-            ));
+        match place {
+            Some(Place::Sd { block, term }) => is_aside(block, term),
+            Some(Place::Correlation { block, terms }) => {
+                terms.iter().any(|&term| is_aside(block, term))
+            }
+            Some(Place::Coefficient { submodel, column }) => process.is_shifted(submodel, column),
+            _ => false,
         }
-        Ok(formation)
     }
 }
 
-pub(super) fn module_named(name: &str) -> Result<Module> {
-    let names = Module::ALL.map(|module| module.to_string());
-    let found = names.iter().position(|known| *known == key(name));
-    found.map(|index| Module::ALL[index]).ok_or_else(|| {
-        let known: Vec<&str> = names.iter().map(String::as_str).chain(["effects"]).collect();
-        anyhow!(fault!("`{name}` is not a module"; "{}", help_for_unknown(name, &known)))
-    })
+fn is_scaled(variable: &Variable) -> bool {
+    variable.transforms.iter().any(|one| matches!(one, Transform::Standardise | Transform::Poly(_)))
+}
+
+impl Process {
+    /// Each block and term, but for the smooths'.
+    pub fn group_terms(&self) -> impl Iterator<Item = (usize, usize)> {
+        let blocks = self.design.blocks.iter().enumerate();
+        let groups = blocks.filter(|(_, own)| !matches!(own.kind, BlockKind::Smooth(_)));
+        groups.flat_map(|(block, own)| (0..own.block.terms).map(move |term| (block, term)))
+    }
+
+    /// Whether a block's term is a smooth, or a slope on a standardised value.
+    fn is_rescaled(&self, block: usize, term: usize) -> bool {
+        let own = &self.design.blocks[block];
+        let terms = self.model.covariates(own.module_of(term));
+        let mut scaled = terms.iter().flat_map(Term::variables).filter(|one| is_scaled(one));
+        matches!(own.kind, BlockKind::Smooth(_))
+            || scaled.any(|variable| own.terms[term].1.contains(&variable.to_string()))
+    }
+
+    /// Whether a coefficient changes with the centre or scale of some term of its module.
+    fn is_shifted(&self, submodel: usize, column: usize) -> bool {
+        let own = &self.design.modules[submodel];
+        let variables = own.term_of(column).map_or(&[][..], |product| &product.0);
+        let sets_level = matches!(variables, [only] if !own.module.is_choice()
+            && (only.name == "team" || Some(&*only.name) == own.module.definition().level_factor));
+        self.model.covariates(own.module).iter().any(|term| {
+            let others = term.variables();
+            let is_learnt =
+                matches!(term, Term::Smooth(_)) || others.iter().any(|one| is_scaled(one));
+            is_learnt && (sets_level || variables.iter().all(|one| others.contains(&one)))
+        })
+    }
 }
