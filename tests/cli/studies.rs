@@ -41,7 +41,7 @@ fn number(row: &Row, name: &str) -> f64 {
 
 #[test]
 fn the_papers_priors_move_nothing_and_a_tight_one_moves_much() {
-    let folder = workspace("");
+    let folder = workspace("model.preset = 'paper'");
     let (folder, out) = (folder.path(), folder.path().join("results/sensitivity"));
     assert!(
         succeed(folder, "sensitivity fit.toml")
@@ -85,8 +85,8 @@ fn the_papers_priors_move_nothing_and_a_tight_one_moves_much() {
 #[test]
 fn a_fit_of_what_simulate_writes_recovers_the_fit_behind_it() {
     for (settings, teams) in [
-        ("model = { clock = 'team-gap', family = 'weibull' }", ""),
-        ("model.pooling = 'league'", " --team Alderwick --team Brackmere"),
+        ("model = { preset = 'paper', clock = 'team-gap', family = 'weibull' }", ""),
+        ("model = { preset = 'paper', pooling = 'league' }", " --team Alderwick --team Brackmere"),
     ] {
         let folder = workspace(settings);
         let folder = folder.path();
@@ -158,19 +158,20 @@ success.covariates = ['risk', 's(x, k = 5)', 'poly(minute, 2)', '(1 | opponent)'
 
     succeed(folder, "recover --parameters results --seasons 2");
     let errors = rows(&folder.join("results/recover/tables/recovery.csv"));
-    let is_aside = |term| find(&errors, &[("Term", term)])["Coverage"] == "set aside";
+    let is_aside = |term| find(&errors, &[("Term", term)])["Coverage"].is_empty();
     assert!(is_aside("standardise(date)") && !is_aside("risk[low]") && !is_aside("sd[success]"));
 }
 
 #[test]
-fn a_default_fits_summary_is_simulated_away_from_its_run() {
+fn a_default_fit_is_simulated_from_its_folder_and_from_a_copy_of_its_summary() {
     let folder = workspace("");
     let folder = folder.path();
     succeed(folder, "fit fit.toml");
     fs::copy(folder.join("results/summary.csv"), folder.join("copy.csv")).unwrap();
-    succeed(folder, "simulate --parameters copy.csv --formation 4-4-2 --passes 2000 --matches 6");
-    let is_new = |row: &Row| row["term"].contains('|') || row["term"].starts_with("hazard");
-    assert!(compare_refit(folder, is_new) > 30);
+    for source in ["results", "copy.csv --formation 4-4-2"] {
+        succeed(folder, &format!("simulate --passes 2000 --matches 6 --parameters {source}"));
+        assert!(compare_refit(folder, |_| true) > 60);
+    }
 }
 
 #[test]
