@@ -176,7 +176,7 @@ fn a_default_fit_is_simulated_from_its_folder_and_from_a_copy_of_its_summary() {
 
 #[test]
 fn the_first_releases_runs_are_simulated() {
-    for name in ["format-1", "format-1-player", "format-1-position"] {
+    for name in ["format-1", "format-1-player", "format-1-position", "format-2"] {
         let folder = workspace("");
         let outcome = run(without_stan(folder.path())
             .args(["simulate", "--passes", "300", "--parameters"])
