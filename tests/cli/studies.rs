@@ -169,7 +169,7 @@ fn a_default_fit_is_simulated_from_its_folder_and_from_a_copy_of_its_summary() {
     succeed(folder, "fit fit.toml");
     fs::copy(folder.join("results/summary.csv"), folder.join("copy.csv")).unwrap();
     for source in ["results", "copy.csv --formation 4-4-2"] {
-        succeed(folder, &format!("simulate --passes 2000 --matches 6 --parameters {source}"));
+        succeed(folder, &format!("simulate --passes 3000 --matches 15 --parameters {source}"));
         assert!(compare_refit(folder, |_| true) > 60);
     }
 }
