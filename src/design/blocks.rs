@@ -1,6 +1,6 @@
 //! The model's blocks of effects, gathered from the modules' terms.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::groups::Levels;
 use super::term::{GroupName, SmoothTerm};
@@ -53,6 +53,41 @@ impl BlockDesign {
         let mut modules: Vec<Module> = self.terms.iter().map(|term| term.0).collect();
         modules.dedup();
         modules
+    }
+
+    fn settle(&mut self, priors: Priors) -> Result<()> {
+        let Self { block, kind, group, levels, sources, .. } = self;
+        let source = &sources[0];
+        levels.tell_namesakes_apart();
+        block.levels = levels.len().max(1);
+        if let Some(group) =
+            group.as_ref().filter(|_| !matches!(kind, BlockKind::Units | BlockKind::Matches))
+        {
+            ensure!(
+                levels.len() > 1,
+                fault!(
+                    "in `{source}`, `{group}` has only one level, {}", levels[0].name;
+                    "remove the term, or fit data in which `{group}` varies; several teams need `pooling = \"league\"`"
+                )
+            );
+        }
+        block.covariance = match kind {
+            BlockKind::Smooth(_) => Covariance::Shared,
+            BlockKind::Units | BlockKind::Varying { is_correlated: true, .. }
+                if block.terms > 1 =>
+            {
+                ensure!(
+                    block.terms <= MAX_CORRELATED_TERMS,
+                    fault!(
+                        "`{source}` has {} correlated terms, and the limit is {MAX_CORRELATED_TERMS}", block.terms;
+                        "write `||` to leave them uncorrelated, or vary fewer"
+                    )
+                );
+                Covariance::Correlated { lkj: priors.lkj.get() }
+            }
+            _ => Covariance::Independent,
+        };
+        Ok(())
     }
 }
 
@@ -160,56 +195,36 @@ impl Blocks {
         own.block.terms - 1
     }
 
-    /// Settles each block's size and covariance, and refuses what cannot be fitted.
-    pub fn finish(mut self) -> Result<Vec<BlockDesign>> {
+    /// Settles each block's size and covariance, and refuses what cannot be fitted. `place` says where
+    /// a module's terms were written.
+    pub fn finish(mut self, place: impl Fn(Module) -> String) -> Result<Vec<BlockDesign>> {
         let (mut effects, mut hypers) = (0, 0);
-        for BlockDesign { block, kind, group, levels, sources, .. } in &mut self.list {
-            let source = &sources[0];
-            levels.tell_namesakes_apart();
-            block.levels = levels.len().max(1);
-            if let Some(group) =
-                group.as_ref().filter(|_| !matches!(kind, BlockKind::Units | BlockKind::Matches))
-            {
-                ensure!(
-                    levels.len() > 1,
-                    fault!(
-                        "in `{source}`, `{group}` has only one level, {}", levels[0].name;
-                        "remove the term, or fit data in which `{group}` varies; several teams need `pooling = \"league\"`"
-                    )
-                );
-            }
-            block.covariance = match kind {
-                BlockKind::Smooth(_) => Covariance::Shared,
-                BlockKind::Units | BlockKind::Varying { is_correlated: true, .. }
-                    if block.terms > 1 =>
-                {
-                    ensure!(
-                        block.terms <= MAX_CORRELATED_TERMS,
-                        fault!(
-                            "`{source}` has {} correlated terms, and the limit is {MAX_CORRELATED_TERMS}", block.terms;
-                            "write `||` to leave them uncorrelated, or vary fewer"
-                        )
-                    );
-                    Covariance::Correlated { lkj: self.priors.lkj.get() }
-                }
-                _ => Covariance::Independent,
-            };
-            (effects, hypers) = (effects + block.levels * block.terms, hypers + block.hyper_dim());
-            ensure!(
-                effects <= MAX_EFFECTS,
-                fault!(
-                    "with `{source}` the model has {effects} effects, and the limit is {MAX_EFFECTS}";
-                    "use a group with fewer levels, or vary fewer terms"
-                )
-            );
-            ensure!(
-                hypers <= MAX_SDS_AND_CORRELATIONS,
-                fault!(
-                    "with `{source}` the model has {hypers} SDs and correlations, and the limit is {MAX_SDS_AND_CORRELATIONS}";
-                    "vary fewer terms, or write `||` to leave them uncorrelated"
-                )
-            );
+        for own in &mut self.list {
+            let module = own.terms[0].0;
+            own.settle(self.priors).with_context(|| place(module))?;
+            effects += own.block.levels * own.block.terms;
+            hypers += own.block.hyper_dim();
+            ensure_within_limits(&own.sources[0], effects, hypers)
+                .with_context(|| place(module))?;
         }
         Ok(self.list)
     }
+}
+
+fn ensure_within_limits(source: &str, effects: usize, hypers: usize) -> Result<()> {
+    ensure!(
+        effects <= MAX_EFFECTS,
+        fault!(
+            "with `{source}` the model has {effects} effects, and the limit is {MAX_EFFECTS}";
+            "use a group with fewer levels, or vary fewer terms"
+        )
+    );
+    ensure!(
+        hypers <= MAX_SDS_AND_CORRELATIONS,
+        fault!(
+            "with `{source}` the model has {hypers} SDs and correlations, and the limit is {MAX_SDS_AND_CORRELATIONS}";
+            "vary fewer terms, or write `||` to leave them uncorrelated"
+        )
+    );
+    Ok(())
 }

@@ -79,7 +79,7 @@ impl Design {
             design.modules.push(built);
         }
         design.players.tell_namesakes_apart();
-        design.blocks = blocks.finish()?;
+        design.blocks = blocks.finish(|module| model.place_of(module))?;
         for ModuleDesign { submodel, .. } in &mut design.modules {
             let levels = |block: usize| design.blocks[block].block.levels;
             submodel.predictor.varying.iter_mut().for_each(|one| one.levels = levels(one.block));
@@ -96,9 +96,7 @@ impl Design {
         blocks: &mut Blocks,
         units: &Levels,
     ) -> Result<ModuleDesign> {
-        let place = || {
-            model.module(module).place.clone().unwrap_or(format!("in `model.{module}.covariates`"))
-        };
+        let place = || model.place_of(module);
         let (mut terms, spanning) = terms_of(model, module);
         let mut by_team: Vec<Vec<Situation>> =
             teams.iter().map(|rows| Situation::observations(module, rows)).collect();

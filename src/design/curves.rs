@@ -7,6 +7,9 @@ use crate::infer::model::{Place, Predictor};
 
 const CURVE_POINTS: usize = 41;
 const SURFACE_CELLS: [usize; 2] = [21, 14];
+/// A covariate, and its values on a grid, in its own unit.
+type Axis = (String, Vec<f64>);
+
 /// Of a smooth with a curve for each level, those with the most rows are shown.
 const MAX_LEVELS: usize = 40;
 
@@ -18,14 +21,14 @@ pub struct Curve {
     pub term: String,
     /// The level whose departure it is, or the other factors that a polynomial is multiplied by.
     pub level: Option<String>,
-    /// One or two covariates, each with its values on the grid, in its own unit.
-    pub axes: Vec<(String, Vec<f64>)>,
+    /// One or two.
+    pub axes: Vec<Axis>,
     /// For each point of the grid, with the last axis running fastest.
     pub rows: Vec<Row>,
 }
 
 /// Some codings' grid, and each one's transformed value at each point.
-fn grid(formula: &Formula, codings: &[usize]) -> (Vec<(String, Vec<f64>)>, Vec<Vec<f64>>) {
+fn grid(formula: &Formula, codings: &[usize]) -> (Vec<Axis>, Vec<Vec<f64>>) {
     let axis = |(at, &coding): (usize, &usize)| {
         let coding = &formula.codings[coding];
         let values = match (codings.len(), &*coding.reader.name, coding.range) {

@@ -70,6 +70,11 @@ impl ModelConfig {
         }
     }
 
+    /// Where a module's terms were written, for an error.
+    pub(super) fn place_of(&self, module: Module) -> String {
+        self.module(module).place.clone().unwrap_or(format!("in `model.{module}.covariates`"))
+    }
+
     pub fn of_preset(preset: Preset) -> Self {
         Self { preset, ..Self::default() }
     }

@@ -63,8 +63,10 @@ fn converted(interval: Interval, convert: impl Fn(f64) -> f64) -> Interval {
 }
 
 pub struct Figures {
-    /// If so, each estimate has one interval, the posterior's.
+    /// A fit of one match has none, even if they were asked for.
     pub has_match_effects: bool,
+    /// Whether tables have a second interval, clustered by match.
+    pub has_wider: bool,
     pub slopes: Vec<Slope>,
     pub curves: Vec<CurveFigure>,
     pub levels: Vec<LevelEffect>,
@@ -151,6 +153,7 @@ impl Figures {
         };
         Ok(Self {
             has_match_effects: design.has_match_effects,
+            has_wider: !config.model.has_match_effects(),
             slopes,
             curves,
             levels,

@@ -5,19 +5,21 @@ use serde::Serialize;
 use crate::design::{BlockKind, Design, ModuleDesign};
 use crate::infer::model::{Smooth, Varying};
 
+/// From a row and its observation to a level's index.
+type LevelOfRow = Box<dyn Fn(&ModuleDesign, usize, usize) -> usize>;
+
 /// A number that every row has, and what it stands for.
 pub struct Key {
     pub name: &'static str,
     pub plural: &'static str,
     /// Each level's name and id.
     pub levels: Vec<[String; 2]>,
-    /// From a row and its observation to the level's index.
-    pub of_row: Box<dyn Fn(&ModuleDesign, usize, usize) -> usize>,
+    pub of_row: LevelOfRow,
 }
 
 pub fn keys(design: &Design) -> [Key; 5] {
     let named = |names: &[String]| names.iter().map(|name| [name.clone(), name.clone()]).collect();
-    let by_outing = |indices: Vec<usize>| -> Box<dyn Fn(&ModuleDesign, usize, usize) -> usize> {
+    let by_outing = |indices: Vec<usize>| -> LevelOfRow {
         Box::new(move |module, _, observation| indices[module.origins[observation].outing as usize])
     };
     let outings = || design.outings.iter();

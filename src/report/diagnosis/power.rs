@@ -1,5 +1,6 @@
 //! Power-scaling sensitivity, in words and tables.
 
+use crate::design::Role;
 use crate::diagnose::{Diagnosis, PowerScaling, SENSITIVE};
 use crate::output::{Cell, Table};
 use crate::report::html::Page;
@@ -19,6 +20,8 @@ pub fn verdict(diagnosis: &Diagnosis) -> String {
     all.sort_by(|a, b| b.prior.total_cmp(&a.prior));
     let largest = all.first().map_or(0.0, |one| one.prior);
     all.retain(|one| one.prior >= SENSITIVE);
+    // Coefficients come first, since a small SD always leans on its prior.
+    all.sort_by_key(|one| one.quantity.role != Role::Coefficient);
     let named =
         all.iter().take(NAMED).map(|one| format!("{} ({:.2})", one.quantity.label(), one.prior));
     let named = named.collect::<Vec<_>>().join(", ");

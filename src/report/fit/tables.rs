@@ -71,7 +71,7 @@ pub fn effects_csv(figures: &Figures) -> Result<Vec<u8>> {
         "q2.5",
         "q97.5",
     ];
-    let wider = ["wider_q2.5", "wider_q97.5"].into_iter().filter(|_| !figures.has_match_effects);
+    let wider = ["wider_q2.5", "wider_q97.5"].into_iter().filter(|_| figures.has_wider);
     let mut table = Table::new(header.into_iter().chain(wider));
     let units =
         figures.teams.iter().flat_map(|team| team.units.iter().map(move |unit| (team, unit)));

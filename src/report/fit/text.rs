@@ -62,7 +62,7 @@ fn fit_text(fit: &SavedFit, words: Words) -> String {
     text += &section("stan: what your program adds", &estimates(fit, "stan"));
     text += &elsewhere(fit);
     if let Some(diagnosis) = &figures.diagnosis {
-        if diagnosis.is_clustered {
+        if figures.has_wider {
             text += "\n`wider` allows for differences between matches, and is blank if there are too few.\n";
         }
         text += &format!("\n{}\n", diagnosis_text(diagnosis).trim_matches('\n'));
@@ -143,7 +143,7 @@ fn cells(name: &str, Assessed { posterior, wider }: Assessed, decimals: usize) -
 
 fn estimates(fit: &SavedFit, module: &str) -> Table {
     let diagnosis =
-        fit.figures.diagnosis.as_ref().filter(|one| one.is_clustered && module != SHARED);
+        fit.figures.diagnosis.as_ref().filter(|_| fit.figures.has_wider && module != SHARED);
     let mut table = Table::new(header(diagnosis.is_some()));
     let is_shown = |one: &&Estimate| {
         one.quantity.module == module && !one.quantity.is_effect() && !one.quantity.is_hazard_step()
@@ -163,7 +163,7 @@ fn estimates(fit: &SavedFit, module: &str) -> Table {
 }
 
 fn times(team: &TeamFigures, figures: &Figures) -> Table {
-    let mut table = Table::new(header(!figures.has_match_effects).chain(["mean spell"]));
+    let mut table = Table::new(header(figures.has_wider).chain(["mean spell"]));
     let width = table.header.len() - 1;
     let positions = team.time_by_position.iter().map(|(position, time)| (position.as_str(), *time));
     for (name, time) in team.time.map(|time| ("team", time)).into_iter().chain(positions) {
@@ -178,7 +178,7 @@ fn times(team: &TeamFigures, figures: &Figures) -> Table {
 }
 
 fn effects(figures: &Figures, words: Words) -> Table {
-    let (teams, mut table) = (&figures.teams, Table::new(header(!figures.has_match_effects)));
+    let (teams, mut table) = (&figures.teams, Table::new(header(figures.has_wider)));
     let name = |module: Module, team: &TeamFigures, unit: &str| match teams.len() {
         1 => format!("{module} effect[{unit}]"),
         _ => format!("{module} effect[{}:{unit}]", team.team),

@@ -96,6 +96,13 @@ impl Slices {
             .collect()
     }
 
+    /// The inverse of [`point`](Self::point).
+    pub fn coordinates(&self, point: &[f64]) -> Vec<f64> {
+        let mut u = Mat::from_fn(point.len(), 1, |i, _| point[i] - self.origin[i]);
+        self.axes.solve_upper_triangular_in_place(&mut u);
+        u.col_as_slice(0).to_vec()
+    }
+
     /// Draws some entries of u afresh.
     pub fn redraw(&self, u: &mut [f64], axes: &[usize], rng: &mut impl Rng) {
         let stretch = if rng.random_bool(WIDE_SHARE) { WIDE_FACTOR } else { 1.0 };

@@ -3,6 +3,7 @@
 mod blocks;
 mod independence;
 mod nuts;
+mod surrogate;
 mod sweeps;
 mod target;
 

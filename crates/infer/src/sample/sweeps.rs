@@ -6,25 +6,18 @@
 //! quarter turn of their standard normal, which is integrated exactly (Shahbaba et al. 2014).
 
 use std::f64::consts::FRAC_PI_2;
-use std::sync::Arc;
 
-use rand::seq::index;
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 use rayon::prelude::*;
 
 use super::independence::WARMUP;
+use super::surrogate::Surrogate;
 use super::target::{State, Target, Walk};
 use super::{Monitor, advance};
-use crate::laplace::{Conditional, dot};
+use crate::laplace::dot;
 use crate::{Error, Result};
 
-/// Hyperparameters that one Metropolis step draws afresh.
-const AXES_AT_ONCE: usize = 8;
-/// Steps beyond those that would draw each of them once.
-const EXTRA_STEPS: usize = 2;
-/// This share of the steps is a random walk, which can follow a ridge that the slices miss.
-const WALK_SHARE: f64 = 0.1;
 /// The numbers of leapfrog steps to try, until a pilot run accepts enough.
 const STEPS: [usize; 6] = [1, 2, 3, 5, 8, 12];
 const PILOT_SWEEPS: usize = 12;
@@ -57,6 +50,7 @@ struct Outcome {
 /// Chains that move in step, so that their densities are computed together.
 struct Chains<'a, R> {
     target: &'a Target<'a>,
+    surrogate: Surrogate,
     chains: Vec<Chain<R>>,
 }
 
@@ -126,33 +120,6 @@ impl<R: Rng> Chain<R> {
         }
         Outcome { chance: if log_ratio.is_nan() { 0.0 } else { log_ratio.min(0.0).exp() }, moved }
     }
-
-    /// Where Metropolis steps on the hyperparameters' approximate posterior lead.
-    fn propose_hyper(&mut self, target: &Target) -> (Vec<f64>, Arc<Conditional>) {
-        let (slices, dim) = (&target.part.slices, self.u.len());
-        let (mut u, mut at) = (self.u.clone(), self.state.at.clone());
-        for _ in 0..EXTRA_STEPS + dim.div_ceil(AXES_AT_ONCE) {
-            let (axes, mut next) =
-                (index::sample(&mut self.rng, dim, dim.min(AXES_AT_ONCE)).into_vec(), u.clone());
-            let mut log_ratio = 0.0;
-            if self.rng.random_bool(WALK_SHARE) {
-                let scale = 2.4 / (axes.len() as f64).sqrt();
-                axes.iter()
-                    .zip(self.normals(axes.len()))
-                    .for_each(|(&axis, z)| next[axis] += scale * z);
-            } else {
-                slices.redraw(&mut next, &axes, &mut self.rng);
-                log_ratio = slices.log_density(&u, &axes) - slices.log_density(&next, &axes);
-            }
-            let Some(there) = target.conditional(&next) else { continue };
-            if log_ratio + there.log_marginal - at.log_marginal + self.rng.sample::<f64, _>(Exp1)
-                > 0.0
-            {
-                (u, at) = (next, there);
-            }
-        }
-        (u, at)
-    }
 }
 
 impl<'a, R: Rng + Send> Chains<'a, R> {
@@ -171,16 +138,18 @@ impl<'a, R: Rng + Send> Chains<'a, R> {
                 states.max_by(|a, b| a.log_joint.total_cmp(&b.log_joint)).ok_or(Error::NoStart)?;
             Ok(Chain { rng, state, u: vec![0.0; target.central.hyper.len()] })
         };
-        Ok(Self { target, chains: rngs.into_iter().map(start).collect::<Result<_>>()? })
+        let chains = rngs.into_iter().map(start).collect::<Result<_>>()?;
+        Ok(Self { target, surrogate: Surrogate::new(target), chains })
     }
 
     fn move_hyper(&mut self) -> Vec<Outcome> {
-        let target = self.target;
+        let (target, surrogate) = (self.target, &self.surrogate);
         if target.central.hyper.is_empty() {
             return vec![Outcome { chance: 1.0, moved: true }; self.chains.len()];
         }
         let propose = |chain: &mut Chain<R>| {
-            let (u, at) = chain.propose_hyper(target);
+            let here = (chain.u.clone(), chain.state.at.clone());
+            let (u, at) = surrogate.propose(target, here, &mut chain.rng);
             (u, (at, chain.state.whitened.clone()))
         };
         let (places, points): (Vec<Vec<f64>>, Vec<_>) = match target.is_large() {
