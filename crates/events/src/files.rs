@@ -90,7 +90,7 @@ fn results_in(folder: &Path, data: &Sources) -> impl Iterator<Item = PathBuf> {
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn is_hidden(name: &str) -> bool {
@@ -186,9 +186,10 @@ impl Unpacker<'_> {
         );
         for index in 0..archive.len() {
             let member = archive.by_index(index).map_err(|cause| damaged(name, cause))?;
-            if member.is_file() && !member.name().split('/').any(is_hidden) {
-                let member_name = format!("{name}/{}", member.name());
-                let inner = if may_be_data(Path::new(member.name())) {
+            let path = member.name().map_err(|cause| damaged(name, cause))?.into_owned();
+            if member.is_file() && !path.split('/').any(is_hidden) {
+                let member_name = format!("{name}/{path}");
+                let inner = if may_be_data(Path::new(&path)) {
                     self.inflate(&member_name, member)?
                 } else {
                     Vec::new()
