@@ -9,7 +9,7 @@ use super::coding::{Reader, level_name};
 use super::term::GroupName;
 use super::{Effects, Frozen, Module, Scope, Situation};
 use crate::fault;
-use crate::rows::TeamRows;
+use crate::rows::{MAX_ON_PITCH, TeamRows};
 
 #[derive(Debug)]
 pub struct Group {
@@ -17,17 +17,17 @@ pub struct Group {
     pub meaning: &'static str,
     pub scope: Scope,
     /// What tells one level from another.
-    key: for<'a> fn(&Situation<'a>) -> [&'a str; 3],
+    key: for<'a> fn(&Situation<'a>) -> [&'a str; 4],
     /// A level's name and id.
     label: fn(&Situation) -> [String; 2],
 }
 
-pub static GROUPS: [Group; 5] = [
+pub static GROUPS: [Group; 6] = [
     Group {
         name: "player",
         meaning: "The holder, or in a choice the candidate, whatever his club",
         scope: Scope::Player,
-        key: |at| [at.rows.provider().name(), at.player_id(at.slot), ""],
+        key: |at| [at.rows.provider().name(), at.player_id(at.slot), "", ""],
         label: |at| [at.player(at.slot).into(), at.player_id(at.slot).into()],
     },
     Group {
@@ -35,7 +35,7 @@ pub static GROUPS: [Group; 5] = [
         meaning: "The passer and the candidate",
         scope: Scope::Candidate(&[Module::Receiver]),
         key: |at| {
-            [at.rows.provider().name(), at.player_id(at.holder().slot), at.player_id(at.slot)]
+            [at.rows.provider().name(), at.player_id(at.holder().slot), at.player_id(at.slot), ""]
         },
         label: |at| {
             let [from, to] = [at.holder().slot, at.slot];
@@ -46,27 +46,47 @@ pub static GROUPS: [Group; 5] = [
         },
     },
     Group {
+        name: "position_pair",
+        meaning: "A team's passing and receiving positions, at one graph distance",
+        scope: Scope::Candidate(&[Module::Receiver]),
+        key: position_pair,
+        label: |at| {
+            let [team, from, to, distance] = position_pair(at);
+            [format!("{from} to {to} at distance {distance}"), [team, from, to, distance].join(":")]
+        },
+    },
+    Group {
         name: "match",
         meaning: "One team in one match",
         scope: Scope::Moment,
-        key: |at| [&at.rows.team, &at.game().id, ""],
+        key: |at| [&at.rows.team, &at.game().id, "", ""],
         label: |at| [at.rows.match_name(at.game()), at.game().id.clone()],
     },
     Group {
         name: "team",
         meaning: "The team",
         scope: Scope::Moment,
-        key: |at| [&at.rows.team, "", ""],
+        key: |at| [&at.rows.team, "", "", ""],
         label: |at| [at.rows.team.clone(), at.rows.team_id.clone()],
     },
     Group {
         name: "opponent",
         meaning: "The team's opponent",
         scope: Scope::Moment,
-        key: |at| [&at.game().opponent, "", ""],
+        key: |at| [&at.game().opponent, "", "", ""],
         label: |at| [at.game().opponent.clone(), at.game().opponent_id.clone()],
     },
 ];
+
+/// Two positions are further apart in some formations than in others. With one level for both, the
+/// slope of `graph_distance` would rest on the few matches that show the difference.
+fn position_pair<'a>(at: &Situation<'a>) -> [&'a str; 4] {
+    const DISTANCES: [&str; MAX_ON_PITCH] =
+        ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10"];
+    let (from, to) = (at.holder().slot, at.slot);
+    let distance = usize::from(at.lineup().graph_distance[from][to]).min(MAX_ON_PITCH - 1);
+    [&at.rows.team, at.position(from), at.position(to), DISTANCES[distance]]
+}
 
 /// The units of `model.effects`: each team's positions, and each team's players.
 static UNITS: [Group; 2] = [
@@ -74,14 +94,14 @@ static UNITS: [Group; 2] = [
         name: "position",
         meaning: "A team's position",
         scope: Scope::Player,
-        key: |at| [&at.rows.team, at.position(at.slot), ""],
+        key: |at| [&at.rows.team, at.position(at.slot), "", ""],
         label: |at| [at.position(at.slot).into(), at.position(at.slot).into()],
     },
     Group {
         name: "player",
         meaning: "A team's player",
         scope: Scope::Player,
-        key: |at| [&at.rows.team, at.player(at.slot), ""],
+        key: |at| [&at.rows.team, at.player(at.slot), "", ""],
         label: |at| [at.player(at.slot).into(), at.player_id(at.slot).into()],
     },
 ];
@@ -104,7 +124,7 @@ const SEPARATOR: &str = "\u{1f}";
 
 impl Level {
     pub(super) fn of_unit(team: &str, unit: &str, name: String, id: &str) -> Self {
-        Self { name, id: id.to_owned(), key: [team, unit, ""].join(SEPARATOR) }
+        Self { name, id: id.to_owned(), key: [team, unit, "", ""].join(SEPARATOR) }
     }
 }
 
@@ -178,6 +198,7 @@ impl Grouping {
                         let value = frozen.get(&*reader.name).copied().or_else(|| reader.read(row));
                         [
                             level_name(value.with_context(|| reader.lacks_value())?),
+                            "".into(),
                             "".into(),
                             "".into(),
                         ]

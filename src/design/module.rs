@@ -99,7 +99,7 @@ static DEFINITIONS: [Definition; Module::ALL.len()] = [
             holder_can_be_chosen: false,
         },
         covariates: &["graph_distance", "passes_received"],
-        passing_groups: &["pair", "passer_position:position"],
+        passing_groups: &["position_pair"],
         has_unit_effects: true,
         level_factor: None,
     },

@@ -111,8 +111,10 @@ impl ModelConfig {
         if self.preset == Preset::Passing && (own.is_none() || self.has_match_effects()) {
             for &group in definition.passing_groups {
                 let term = parse(&format!("(1 | {group})"));
-                let is_settled =
-                    group == "player" && (is_by_player || self.effects == Effects::None);
+                let is_settled = match group {
+                    "player" => is_by_player || self.effects == Effects::None,
+                    _ => self.has_intercepts_by(module, "pair"),
+                };
                 if !is_settled && !terms.iter().any(|other| other.overlaps(&term)) {
                     terms.push(term);
                 }

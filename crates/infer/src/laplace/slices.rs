@@ -12,7 +12,10 @@ const DROP: f64 = 9.0;
 const BINS: usize = 64;
 const FLAT_SHARE: f64 = 0.1;
 const FLAT_POWER: f64 = 0.35;
-/// A weaker tie between two axes is left out: carried into a log SD's long tail, it does harm.
+/// An axis with a larger SD than this is not turned. It has a long tail, into which a tie that holds
+/// at the mode would carry the other axes.
+const MAX_TURNED_SD: f64 = 0.35;
+/// A weaker tie between two axes is left out.
 const MIN_CORRELATION: f64 = 0.35;
 /// Slices miss the corners where several parameters are extreme together, so this share of the
 /// draws is stretched by this factor.
@@ -74,9 +77,12 @@ impl Slices {
         };
         let (centre, along): (f64, Vec<f64>) =
             (even(&[]), (0..dim).map(|i| even(&[(i, 1.0)])).collect());
-        let row = |i: usize| {
-            (0..i).map(|j| along[i] + along[j] - centre - even(&[(i, 1.0), (j, 1.0)])).collect()
+        let is_turned = |axis: usize| self.axes[(axis, axis)] < MAX_TURNED_SD;
+        let between = |i: usize, j: usize| match is_turned(i) && is_turned(j) {
+            true => along[i] + along[j] - centre - even(&[(i, 1.0), (j, 1.0)]),
+            false => 0.0,
         };
+        let row = |i: usize| (0..i).map(|j| between(i, j)).collect();
         let mixed: Vec<Vec<f64>> = (0..dim).into_par_iter().map(row).collect();
         let tie = |value: &f64| if value.abs() < MIN_CORRELATION { 0.0 } else { *value };
         let precision =
