@@ -13,7 +13,7 @@
 // Columns of receiver_x:
 //   graph_distance, passes_received
 //
-// effect is for (1 | effect | position) and (1 | effect | position). Its columns:
+// effect is for (1 | effect | position). Its columns:
 //   success intercept, receiver intercept
 functions {
   /**

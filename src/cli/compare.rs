@@ -49,8 +49,12 @@ impl Compare {
     pub fn run(self, progress: &Progress) -> Result<Verdict> {
         let out = OutputFolder::open(&self.out.out)?;
         out.ensure_replaceable(["comparison.csv"])?;
-        let specs: Vec<Spec> =
-            self.specs.iter().map(|path| self.spec(path, progress)).collect::<Result<_>>()?;
+        let (mut configs, runs): (Vec<Config>, Vec<Option<StoredRun>>) =
+            self.specs.iter().map(|path| self.open(path)).collect::<Result<_>>()?;
+        compare::share_passes(&mut configs);
+        let specs = self.specs.iter().zip(configs).zip(runs);
+        let specs = specs.map(|((path, config), run)| self.spec(path, config, run, progress));
+        let specs: Vec<Spec> = specs.collect::<Result<_>>()?;
         let comparison = compare::compare(&specs, self.folds, progress)?;
         out.write("comparison.csv", &report::comparison_csv(&comparison)?)?;
         out.commit()?;
@@ -61,7 +65,8 @@ impl Compare {
         Ok(if comparison.doubts.is_empty() { Verdict::Sound } else { Verdict::Doubtful })
     }
 
-    fn spec(&self, path: &Path, progress: &Progress) -> Result<Spec> {
+    /// A spec's config with the flags applied, and its run if it is one.
+    fn open(&self, path: &Path) -> Result<(Config, Option<StoredRun>)> {
         let run = path.is_dir().then(|| StoredRun::open(path)).transpose()?;
         let config =
             run.as_ref().map_or_else(|| Config::read(path), |run| Ok(run.config.clone()))?;
@@ -78,6 +83,16 @@ impl Compare {
         .apply(config);
         config.sampler.seed =
             self.seed.map_or(Ok(config.sampler.seed), |seed| Count::new(seed.into()))?;
+        Ok((config, run))
+    }
+
+    fn spec(
+        &self,
+        path: &Path,
+        mut config: Config,
+        run: Option<StoredRun>,
+        progress: &Progress,
+    ) -> Result<Spec> {
         let data = match run.filter(|_| self.data.is_empty()) {
             Some(run) => {
                 // New filters may leave a team no match, which is an error only if it was named.

@@ -42,6 +42,16 @@ struct Entry<'a> {
     scores: Vec<Scores>,
 }
 
+/// Presets keep different passes. So where they differ, what a config leaves open keeps them all.
+pub fn share_passes(configs: &mut [Config]) {
+    if configs.iter().any(|config| config.model.preset != configs[0].model.preset) {
+        for config in configs {
+            config.data.formation.get_or_insert("any".to_owned());
+            config.data.wrong_scores.get_or_insert_default();
+        }
+    }
+}
+
 /// Fits and scores every spec. With fewer than two `folds`, no matches are held out.
 pub fn compare(specs: &[Spec], folds: usize, progress: &Progress) -> Result<Comparison> {
     ensure!(
@@ -163,7 +173,7 @@ fn ensure_comparable(specs: &[Spec], designs: &[Vec<(&str, Design)>]) -> Result<
             if found != expected {
                 bail!(fault!(
                     "{first} and {name} have different rows in `{module}` ({} and {} observations), so their scores cannot be compared", expected.len(), found.len();
-                    "give both the same data, teams, `formation`, `changes` and `restarts`, and covariates that lack the same values"
+                    "give both the same data, teams, `formation`, `wrong_scores`, `changes` and `restarts`, and covariates that lack the same values"
                 ));
             }
         }

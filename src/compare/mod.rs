@@ -4,6 +4,6 @@ mod job;
 mod ranking;
 mod scores;
 
-pub use job::{Comparison, Spec, compare};
+pub use job::{Comparison, Spec, compare, share_passes};
 pub use ranking::{Criterion, Rank, Ranking};
 pub use scores::{Loo, Scores, held_out, psis_loo};

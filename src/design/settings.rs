@@ -108,11 +108,12 @@ impl ModelConfig {
             let position = is_by_player.then_some("position");
             definition.covariates.iter().copied().filter(suits).chain(position).map(parse).collect()
         });
-        if self.preset == Preset::Passing && (own.is_none() || self.has_match_effects()) {
+        let has_groups = self.preset == Preset::Passing && self.effects != Effects::None;
+        if has_groups && (own.is_none() || self.has_match_effects()) {
             for &group in definition.passing_groups {
                 let term = parse(&format!("(1 | {group})"));
                 let is_settled = match group {
-                    "player" => is_by_player || self.effects == Effects::None,
+                    "player" => is_by_player,
                     _ => self.has_intercepts_by(module, "pair"),
                 };
                 if !is_settled && !terms.iter().any(|other| other.overlaps(&term)) {

@@ -11,6 +11,9 @@ use crate::progress::{Bar, Progress};
 use crate::sample::Request;
 use crate::stan::Sampled;
 
+/// With fewer effective draws than this for each draw, `nuts` converges sooner than longer chains of `blocks`.
+const MIN_BLOCKS_EFFICIENCY: f64 = 0.025;
+
 pub struct Fit {
     pub sampled: Sampled,
     pub summary: Summary,
@@ -68,21 +71,23 @@ pub fn sample_until_converged(
         }
         let summary = Summary::new(&quantities(&sampled.draws), &sampled.draws)?;
         let worst = summary.worst();
+        let ess = worst.ess_bulk.min(worst.ess_tail);
+        let is_crawling = ess < MIN_BLOCKS_EFFICIENCY * (request.chains * request.draws) as f64;
+        let is_at_cap = request.draws >= config.max_draws.get();
+        let may_leave_blocks =
+            request.method == Method::Auto && sampled.health.method == Method::Blocks;
         if sampled.health.divergences > 0
             && let Some(&target) = stricter.next()
         {
             request.target_acceptance = target;
             bar.set_message("sampling with shorter steps");
-        } else if !worst.has_converged() && request.draws < config.max_draws.get() {
-            let growth = (1.25 * MIN_ESS / worst.ess_bulk.min(worst.ess_tail)).clamp(2.0, 8.0);
-            request.draws = (request.draws * growth as usize).min(config.max_draws.get());
-            bar.set_message("sampling on");
-        } else if !worst.has_converged()
-            && request.method == Method::Auto
-            && sampled.health.method == Method::Blocks
-        {
+        } else if !worst.has_converged() && may_leave_blocks && (is_crawling || is_at_cap) {
             fallback = Some("blocks did not converge".to_owned());
             request = Request { method: Method::Nuts, ..config.request() };
+        } else if !worst.has_converged() && !is_at_cap {
+            let growth = (1.25 * MIN_ESS / ess).clamp(2.0, 8.0);
+            request.draws = (request.draws * growth as usize).min(config.max_draws.get());
+            bar.set_message("sampling on");
         } else {
             return Ok(Fit { sampled, summary });
         }

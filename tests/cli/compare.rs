@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::support::{run, workspace};
+use crate::support::{in_project, run, workspace};
 use crate::without_stan;
 
 #[test]
@@ -32,4 +32,36 @@ fn specs_are_ranked_unless_their_rows_or_clocks_differ() {
         let outcome = passflow(&format!("compare fit.toml {other}"));
         assert!(outcome.code == 1 && outcome.stderr.contains(message), "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn presets_are_compared_on_the_same_passes() {
+    let folder = workspace("model.modules = ['M1']");
+    let default = fs::read_to_string(folder.path().join("fit.toml")).unwrap();
+    // The first round's scores are wrong, so the paper's preset alone would leave it out.
+    let round = |number| {
+        fs::read_to_string(in_project(&format!("data/sample/simulated-round-{number}.csv")))
+            .unwrap()
+    };
+    let rescored = |line: &str| match line.rsplit_once(',') {
+        Some((rest, goals)) if goals.parse::<u8>().is_ok() => format!("{rest},9\n"),
+        _ => format!("{line}\n"),
+    };
+    fs::create_dir(folder.path().join("rounds")).unwrap();
+    let rounds = [round(1).lines().map(rescored).collect(), round(2), round(3)];
+    for (at, text) in rounds.into_iter().enumerate() {
+        fs::write(folder.path().join(format!("rounds/{at}.csv")), text).unwrap();
+    }
+    fs::write(folder.path().join("paper.toml"), format!("model.preset = 'paper'\n{default}"))
+        .unwrap();
+    let outcome = run(without_stan(folder.path()).args([
+        "compare",
+        "paper.toml",
+        "fit.toml",
+        "--folds=2",
+        "--data=rounds",
+    ]));
+    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+    let table = fs::read_to_string(folder.path().join("results/comparison.csv")).unwrap();
+    assert!(table.contains("Alderwick,holding,held_out,1,fit.toml,"), "{table}");
 }

@@ -89,7 +89,8 @@ fn a_faulty_term_is_named_with_its_cause() {
     let twice = built(&rows, "success", "'(1 | player)', '(1 + air | player)'").unwrap_err();
     assert!(twice.to_string().contains("repeats a part of `(1 | player)`"), "{twice}");
     let crowded = "'(1 | match:player:length)', '(1 + position || length:end_x)'";
-    let error = built(&toy_rows(20_000, 1), "success", crowded).unwrap_err().to_string();
+    let error = built(&toy_rows(20_000, 1), "success", crowded).unwrap_err();
+    let error = format!("{error:#}");
     assert!(
         error.contains("with `(1 + position || length:end_x)`")
             && error.contains("limit is 200000"),

@@ -51,7 +51,7 @@ fn blocks_follows_the_long_tail_of_a_covariate_that_separates_the_outcomes() {
     let design = separated(2000);
     let [blocks, nuts] = ["blocks", "nuts"].map(|method| {
         let fit =
-            fit(design.clone(), &format!("sampler = {{ method = '{method}', draws = 3000 }}"));
+            fit(design.clone(), &format!("sampler = {{ method = '{method}', draws = 1000 }}"));
         assert_eq!(fit.doubt(), None);
         fit.sampled.draws
     });
