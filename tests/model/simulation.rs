@@ -52,7 +52,7 @@ fn a_tables_groups_and_hazard_are_recovered() {
 holding,intercept,-1\nholding,hazard[0-1],-1.2\nholding,hazard[2.5-],0.6\nholding,sd[intercept|match],0.3
 success,intercept,1\nsuccess,air,-1\nsuccess,sd[air|match],0\nsuccess,sd[intercept|opponent:position],0.8
 success,sd[forward|opponent:position],0.9\nsuccess,\"cor[forward,intercept|opponent:position]\",-0.6";
-    let study = recover(truth(text, &Choice::default()).unwrap(), 5000, 2);
+    let study = recover(truth(text, &Choice::default()).unwrap(), 20_000, 2);
     assert_eq!(study.parameters.len(), 10);
     for one in &study.parameters {
         assert_eq!(one.is_set_aside, one.truth.term == "sd[air|match]");
