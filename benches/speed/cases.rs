@@ -84,7 +84,7 @@ pub fn baseline_data(rows: &TeamRows, design: &Design) -> String {
         "h": rows.spells.iter().map(|spell| spell.seconds).collect::<Vec<_>>(),
         "pos": rows.passes.iter().map(|pass| pass.holder.slot + 1).collect::<Vec<_>>(),
         "C": matrix(&design.modules[0].columns()[MAX_ON_PITCH..]),
-        "X": matrix(&design.modules[1].columns()),
+        "X": matrix(design.modules[1].columns()),
         "s": rows.passes.iter().map(|pass| u8::from(pass.success)).collect::<Vec<_>>(),
         "src": received().map(|pass| pass.holder.slot + 1).collect::<Vec<_>>(),
         "dst": received().filter_map(|pass| Some(pass.receiver? + 1)).collect::<Vec<_>>(),

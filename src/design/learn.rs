@@ -14,7 +14,7 @@ use super::term::{GroupName, SmoothTerm, VaryingTerm};
 use super::{Effects, Module, Product, Situation, Term};
 use crate::fault;
 use crate::infer::model::{Prior, Spline, Values};
-use crate::rows::TeamRows;
+use crate::rows::{Clock, TeamRows};
 
 const MAX_COLUMNS: usize = 500;
 /// Of numbers in a module's matrix, indicators aside: 3.2 GB.
@@ -23,6 +23,10 @@ const MAX_CELLS: usize = 400_000_000;
 const SMOOTH_SIZES: [usize; 2] = [10, 30];
 /// A term with more columns than this sets levels, and its columns do not vary by match.
 const MAX_COLUMNS_BY_MATCH: usize = 10;
+
+/// Effects on time on the ball differ between matches by only some 5%. Under the usual prior their
+/// SDs come out too large, and the intervals too wide, so its rate is this many times as high.
+const TEMPO_RATE_FACTOR: f64 = 4.0;
 
 pub(super) struct Learner<'a, 'b> {
     module: Module,
@@ -172,9 +176,13 @@ impl<'a, 'b> Learner<'a, 'b> {
         grouping: Grouping,
         columns: Vec<(String, Option<Source>, f64)>,
     ) {
-        let mut terms = Vec::new();
+        let is_tempo = self.blocks.list[block].kind == BlockKind::Matches
+            && self.module.is_time()
+            && self.teams[0].clock == Clock::InPlay;
+        let (factor, mut terms) = (if is_tempo { TEMPO_RATE_FACTOR } else { 1.0 }, Vec::new());
         for (name, source, centre) in columns {
-            let spread = source.as_ref().map_or(1.0, |source| spread(&self.values(source)));
+            let spread =
+                source.as_ref().map_or(1.0, |source| factor * spread(&self.values(source)));
             terms.push(VaryingColumn {
                 term: self.blocks.add_term(block, self.module, name, spread),
                 source,

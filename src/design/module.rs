@@ -132,6 +132,10 @@ impl Module {
         matches!(self.definition().outcome, Outcome::Choice { .. })
     }
 
+    pub fn is_time(self) -> bool {
+        matches!(self.definition().outcome, Outcome::Time(_))
+    }
+
     pub fn meaning(self) -> &'static str {
         self.definition().meaning
     }

@@ -81,14 +81,14 @@ pub fn follow(
         strays: Vec::new(),
     };
     let (mut stated, mut swaps) = (stated.into_iter().peekable(), swaps.into_iter().peekable());
-    for index in 0..game.events.len() {
+    for (index, event) in game.events.iter().enumerate() {
         while let Some(sheet) = stated.next_if(|sheet| sheet.from <= index) {
             presence.field(sheet, index);
         }
         while let Some(swap) = swaps.next_if(|swap| swap.event <= index) {
             presence.substitute(swap);
         }
-        if game.events[index].side == side {
+        if event.side == side {
             presence.observe(index);
         }
     }
