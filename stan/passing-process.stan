@@ -54,20 +54,31 @@ functions {
   }
 
   /**
-   * Effects whose rows are multi_normal_cholesky(0, chol), from their raw values. It adds their
-   * prior to the target. With no information this is the usual non-centred form, raw * chol'.
-   * The more the data say about an effect, the more it is centred, given the columns before it.
-   * Any information gives the same posterior: it only sets how fast the sampler mixes.
+   * Standard normal values z, from raw ones. The rows of z * chol' are multi_normal_cholesky(0, chol).
+   * With no information z is raw, which is the usual non-centred form. The more the data say about an
+   * effect, the more it is centred, given the columns before it. Any information gives the same
+   * posterior: it only sets how fast the sampler mixes.
    */
-  matrix correlated_effects_lp(matrix raw, matrix chol, data matrix information) {
+  matrix standard_effects(matrix raw, matrix chol, data matrix information) {
     matrix[rows(raw), cols(raw)] z = rep_matrix(0, rows(raw), cols(raw));
     for (k in 1:cols(raw)) {
       vector[rows(raw)] expected = z * chol[k]';
       vector[rows(raw)] shrinkage = inv_sqrt(1 + information[ : , k] * square(chol[k, k]));
       z[ : , k] = shrinkage .* (raw[ : , k] - chol[k, k] * expected .* information[ : , k] .* shrinkage);
-      target += std_normal_lpdf(z[ : , k]) + sum(log(shrinkage));
     }
-    return z * chol';
+    return z;
+  }
+
+  matrix correlated_effects(matrix raw, matrix chol, data matrix information) {
+    return standard_effects(raw, chol, information) * chol';
+  }
+
+  /**
+   * The prior of the raw values that makes z standard normal.
+   */
+  real correlated_raw_lpdf(matrix raw, matrix chol, data matrix information) {
+    return std_normal_lpdf(to_vector(standard_effects(raw, chol, information)))
+           - sum(log1p(diag_post_multiply(information, square(diagonal(chol))))) / 2;
   }
 }
 data {
@@ -151,8 +162,7 @@ parameters {
 transformed parameters {
   // What varies by position in success, receiver: a row for each level.
   matrix[n_effect_levels, n_effect_terms] effect
-    = correlated_effects_lp(effect_raw, diag_pre_multiply(effect_sd, effect_cor_chol),
-                            effect_information);
+    = correlated_effects(effect_raw, diag_pre_multiply(effect_sd, effect_cor_chol), effect_information);
 }
 model {
   // Pedantic mode reports "no priors" because these priors' scales are data.
@@ -161,6 +171,7 @@ model {
   target += normal_lpdf(receiver_coef | receiver_prior_mean, receiver_prior_sd);
   target += exponential_lpdf(effect_sd | effect_sd_rate);
   target += lkj_corr_cholesky_lpdf(effect_cor_chol | lkj);
+  target += correlated_raw_lpdf(effect_raw | diag_pre_multiply(effect_sd, effect_cor_chol), effect_information);
 
   vector[n_spells] holding_log_rate = holding_x * holding_coef;
   // seconds ~ exponential(exp(holding_log_rate)), right-censored

@@ -79,23 +79,30 @@ for (group in groups) {
 # passflow standardises a smooth's arguments, and mgcv takes them as they are.
 surfaces <- list(c("x", "y"), c("end_x", "end_y"))
 smooths <- sapply(surfaces, function(axes) sprintf("s(%s)", paste(axes, collapse = ",")))
-ours <- passflow("fit", "surfaces", c("air", smooths, "(1 | team)"), "--no-verify")
+sized <- function(k) sub(")", sprintf(",k=%d)", k), smooths, fixed = TRUE)
+curves <- passflow("fit", "surfaces", c("air", smooths, "(1 | team)"), "--no-verify")("curves.csv")
 scales <- sapply(passes[unlist(surfaces)], sd)
 passes[names(scales)] <- Map(`/`, passes[names(scales)], scales)
-formula <- reformulate(c("air", smooths, "s(team, bs = 're')"), "completed")
-peer <- timed("bam", mgcv::bam(formula, binomial, passes, discrete = TRUE))
-curves <- ours("curves.csv")
-cat(header)
+bam <- function(k) {
+  formula <- reformulate(c("air", sized(k), "s(team, bs = 're')"), "completed")
+  timed(paste("bam, k =", k), mgcv::bam(formula, binomial, passes, discrete = TRUE))
+}
+# The larger basis shows how much of a gap comes from cutting a basis down to 30 functions.
+peers <- lapply(c(30, 100), bam)
+cat("| Surface | Its SD | RMS gap | Correlation | Peer's SE over posterior SD |",
+  "RMS gap to k = 100: passflow, bam |\n")
 for (index in seq_along(surfaces)) {
   own <- curves[curves$term == smooths[index], ]
   grid <- passes[rep(1, nrow(own)), ]
   axes <- surfaces[[index]]
   grid[axes] <- Map(`/`, own[c("value", "value_2")], scales[axes])
-  theirs <- predict(peer, grid, type = "terms", se.fit = TRUE, discrete = FALSE)
-  fitted <- theirs$fit[, smooths[index]]
-  report(smooths[index], own, fitted, theirs$se.fit[, smooths[index]])
+  theirs <- lapply(peers, predict, grid, type = "terms", se.fit = TRUE, discrete = FALSE)
+  fitted <- lapply(theirs, function(terms) terms$fit[, smooths[index]])
+  # A surface's level is arbitrary, so gaps are taken about their mean.
   cat(sprintf(
-    "  RMS difference %.3f log-odds, where the surface has an SD of %.3f; correlation %.4f\n",
-    sqrt(mean((fitted - own$mean)^2)), sd(own$mean), cor(fitted, own$mean)
+    "| %s | %.2f | %.3f | %.4f | %.2f | %.3f, %.3f |\n", smooths[index], sd(own$mean),
+    sd(own$mean - fitted[[1]]), cor(own$mean, fitted[[1]]),
+    median(theirs[[1]]$se.fit[, smooths[index]] / own$sd),
+    sd(own$mean - fitted[[2]]), sd(fitted[[1]] - fitted[[2]])
   ))
 }

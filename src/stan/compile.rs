@@ -113,7 +113,7 @@ impl Compiler {
         let folder = self.folder.join(short_hash(&code.join("\n")));
         build_once(&folder.join(name), |target| {
             if !folder.join("model.o").exists() {
-                self.progress.note("Compiling the Stan program. This takes a minute or two, once for each set of modules.");
+                self.progress.note("Compiling the Stan program. This takes a minute or two, once for each set of modules, groups and smooths.");
             }
             let _spinner = self.progress.spinner("compiling");
             let (object, entry) = std::thread::scope(|scope| {

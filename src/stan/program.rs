@@ -42,6 +42,9 @@ struct BlockView<'a> {
     title: String,
     source: String,
     covariance: &'static str,
+    /// What the names of its Stan functions start with, and the SDs or Cholesky factor that they take.
+    functions: &'static str,
+    scale: String,
     /// The number of its SDs, and what they measure.
     sds: String,
     spread: &'static str,
@@ -133,8 +136,19 @@ impl<'a> BlockView<'a> {
                 ("correlated", format!("n_{name}_terms"), "spread between levels")
             }
         };
+        let (functions, scale) = match design.block.covariance {
+            Covariance::Shared => {
+                ("independent", format!("rep_vector({name}_sd[1], n_{name}_terms)"))
+            }
+            Covariance::Independent => ("independent", format!("{name}_sd")),
+            Covariance::Correlated { .. } => {
+                ("correlated", format!("diag_pre_multiply({name}_sd, {name}_cor_chol)"))
+            }
+        };
         Self {
             name,
+            functions,
+            scale,
             title: one_line(&title),
             source: one_line(&source),
             covariance,

@@ -38,7 +38,7 @@ fn cmdstanpy_and_arviz_read_our_draws_and_find_our_figures() {
 
 #[test]
 fn plain_cmdstan_builds_our_program_and_samples_the_same_posterior_from_our_data() {
-    let folder = workspace("model.modules = ['M1']");
+    let folder = workspace("model.preset = 'paper'\nmodel.modules = ['M1']");
     succeed(passflow(folder.path()).args(["fit", "fit.toml", "--no-verify"]));
     let program = fs::read(folder.path().join("results/Alderwick/model.stan")).unwrap();
     // It is kept between test runs, so that make has work only when the program changes.

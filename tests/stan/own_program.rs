@@ -12,7 +12,7 @@ fn with_a_new_parameter(program: &str) -> String {
 
 #[test]
 fn an_edited_program_or_template_is_fitted_by_both_stan_engines() {
-    let model = "model.modules = ['holding']\n";
+    let model = "model.preset = 'paper'\nmodel.modules = ['holding']\n";
     let plain = workspace(model);
     assert_eq!(run(passflow(plain.path()).args(["render", "fit.toml"])).code, 0);
     let sources = [

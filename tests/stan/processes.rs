@@ -16,7 +16,7 @@ fn is_running(words: &[&str]) -> bool {
 #[test]
 fn cmdstans_chains_end_with_passflow() {
     let folder = workspace(
-        "model.modules = ['M1']\nsampler = { chains = 2, draws = 1000000, max_draws = 1000000 }",
+        "model.preset = 'paper'\nmodel.modules = ['M1']\nsampler = { chains = 2, draws = 1000000, max_draws = 1000000 }",
     );
     let (seed, scratch) =
         (format!("{}", 1_000_000_000 + std::process::id()), tempfile::tempdir().unwrap());
@@ -36,7 +36,7 @@ fn cmdstans_chains_end_with_passflow() {
 /// With a CmdStan of its own, under a path that has spaces, accents and apostrophes.
 #[test]
 fn a_stopped_compiler_spoils_nothing_and_two_runs_then_share_one_compilation() {
-    let folder = workspace("model.modules = ['M1']");
+    let folder = workspace("model.preset = 'paper'\nmodel.modules = ['M1']");
     let cache = folder.path().join("O'Brien's caché");
     let with_own_cmdstan = || {
         let mut command = passflow(folder.path());

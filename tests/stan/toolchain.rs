@@ -75,7 +75,8 @@ fn fit_records_stans_check_and_its_draws_do_not_depend_on_it() {
 
 #[test]
 fn stansummary_reads_each_engines_draws_and_finds_our_figures() {
-    let folder = workspace("sampler = { chains = 2, draws = 500, warmup = 200 }");
+    let folder =
+        workspace("model.preset = 'paper'\nsampler = { chains = 2, draws = 500, warmup = 200 }");
     for engine in ["native", "bridgestan", "cmdstan"] {
         let outcome = run(passflow(folder.path()).args(["fit", "fit.toml", "--engine", engine]));
         assert_eq!(outcome.code, 0, "{}", outcome.stderr);
@@ -131,7 +132,7 @@ fn stansummary_reads_each_engines_draws_and_finds_our_figures() {
 
 #[test]
 fn setup_check_and_crosscheck_succeed() {
-    let folder = workspace("model.modules = ['M1']");
+    let folder = workspace("model.preset = 'paper'\nmodel.modules = ['M1']");
     for (command, agreements) in [("setup", 3), ("check", 3), ("crosscheck", 4)] {
         let outcome = run(passflow(folder.path()).args([command, "fit.toml"]));
         assert_eq!(
@@ -147,7 +148,7 @@ fn setup_check_and_crosscheck_succeed() {
 /// The cache is the one way to put a wrong program behind the command line.
 #[test]
 fn a_disagreement_is_exit_code_3() {
-    let folder = workspace("model.modules = ['M1']");
+    let folder = workspace("model.preset = 'paper'\nmodel.modules = ['M1']");
     let program = Model::new(design(&toy_rows(100, 1), "model.modules = ['M1']"))
         .unwrap()
         .stan_program()
