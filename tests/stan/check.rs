@@ -1,13 +1,12 @@
 //! The native log density and gradient against Stan's.
 
-use passflow::config::Generated;
 use passflow::design::{Design, Response};
 use passflow::fit::{Model, load_teams};
 use passflow::infer::Density;
 use passflow::progress::Progress;
 use passflow::report::check_text;
 use passflow::rows::TeamRows;
-use passflow::stan::{Executable, Library};
+use passflow::stan::Executable;
 use passflow::verify::{Check, Probe, check};
 
 use crate::support::{WHOLE_PROCESS, config, design, in_project, season, serie_a};
@@ -104,6 +103,22 @@ fn every_term(number: &str, other: &str) -> String {
     )
 }
 
+/// Stan's pointwise log-likelihood at a raw point.
+#[cfg(feature = "bridgestan")]
+fn stans_log_likelihoods(model: &Model, program: &str, point: Vec<f64>) -> Vec<f64> {
+    let data = model.stan_data(&[passflow::config::Generated::LogLik]).unwrap();
+    let library =
+        passflow::stan::Library::load(&compiler().library(program).unwrap(), &data, 1).unwrap();
+    let row = library.constrainer(0).unwrap()(point).unwrap();
+    let named = library.column_names().into_iter().zip(row);
+    named.filter_map(|(name, value)| name.contains("_log_lik.").then_some(value)).collect()
+}
+
+#[cfg(not(feature = "bridgestan"))]
+fn stans_log_likelihoods(_: &Model, _: &str, _: Vec<f64>) -> Vec<f64> {
+    panic!("this test needs the bridgestan feature: run scripts/test")
+}
+
 #[test]
 fn each_kind_of_term_agrees_in_each_family() {
     let rows = sample_team();
@@ -131,19 +146,14 @@ fn each_kind_of_term_agrees_in_each_family() {
         assert!(check.passes());
 
         // The pointwise log-likelihood too.
-        let data = model.stan_data(&[Generated::LogLik]).unwrap();
-        let library = Library::load(&compiler().library(&program).unwrap(), &data, 1).unwrap();
         let point = model.native.metric().point(&vec![0.3; model.native.dim()]);
-        let (parameters, row) =
-            (model.native.parameters_at(&point), library.constrainer(0).unwrap()(point).unwrap());
-        let stans =
-            library.column_names().into_iter().zip(row).filter(|one| one.0.contains("_log_lik."));
-        let ours = (0..model.design.modules.len())
-            .flat_map(|index| model.native.model.log_likelihoods(index, &parameters));
-        let (ours, stans): (Vec<f64>, Vec<(String, f64)>) = (ours.collect(), stans.collect());
+        let parameters = model.native.parameters_at(&point);
+        let stans = stans_log_likelihoods(&model, &program, point);
+        let ours: Vec<f64> = (0..model.design.modules.len())
+            .flat_map(|index| model.native.model.log_likelihoods(index, &parameters))
+            .collect();
         assert!(
-            ours.len() == stans.len()
-                && ours.iter().zip(stans).all(|(a, (_, b))| (a - b).abs() < 1e-9)
+            ours.len() == stans.len() && ours.iter().zip(stans).all(|(a, b)| (a - b).abs() < 1e-9)
         );
     }
 }
