@@ -153,7 +153,8 @@ fn a_disagreement_is_exit_code_3() {
         .unwrap()
         .stan_program()
         .unwrap();
-    let wrong = program.replace("\nmodel {", "\nmodel {\n  target += -0.2 * holding_raw[1];");
+    // That moves the coefficient, whose posterior SD is near 0.07, by about a fifth of it.
+    let wrong = program.replace("\nmodel {", "\nmodel {\n  target += -3 * holding_coef[1];");
     let (cache, own_cache) = (passflow::stan::cache_folder().unwrap(), folder.path().join("cache"));
     for build in [passflow::stan::Compiler::library, passflow::stan::Compiler::executable] {
         let place =
