@@ -41,9 +41,8 @@ struct BlockView<'a> {
     name: &'a str,
     title: String,
     source: String,
-    covariance: &'static str,
     /// What the names of its Stan functions start with, and the SDs or Cholesky factor that they take.
-    functions: &'static str,
+    covariance: &'static str,
     scale: String,
     /// The number of its SDs, and what they measure.
     sds: String,
@@ -125,18 +124,11 @@ impl<'a> BlockView<'a> {
                 design.terms.iter().map(|(module, term)| format!("{module} {term}")).collect(),
             ),
         };
-        let (covariance, sds, spread) = match design.block.covariance {
-            Covariance::Shared => {
-                ("shared", "1".to_owned(), "how far it bends, on the predictor's scale")
-            }
-            Covariance::Independent => {
-                ("independent", format!("n_{name}_terms"), "spread between levels")
-            }
-            Covariance::Correlated { .. } => {
-                ("correlated", format!("n_{name}_terms"), "spread between levels")
-            }
+        let (sds, spread) = match design.block.covariance {
+            Covariance::Shared => ("1".to_owned(), "how far it bends, on the predictor's scale"),
+            _ => (format!("n_{name}_terms"), "spread between levels"),
         };
-        let (functions, scale) = match design.block.covariance {
+        let (covariance, scale) = match design.block.covariance {
             Covariance::Shared => {
                 ("independent", format!("rep_vector({name}_sd[1], n_{name}_terms)"))
             }
@@ -147,7 +139,6 @@ impl<'a> BlockView<'a> {
         };
         Self {
             name,
-            functions,
             scale,
             title: one_line(&title),
             source: one_line(&source),
