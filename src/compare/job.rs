@@ -67,7 +67,7 @@ pub fn compare(specs: &[Spec], folds: usize, progress: &Progress) -> Result<Comp
     for (spec, designs) in specs.iter().zip(&designs) {
         for (fit, design) in bar.wrap_iter(designs.iter()) {
             let draws_of = |design: Design, count: usize| {
-                let (model, mut config) = (Model::new(design)?, spec.config.clone());
+                let (model, mut config) = (Model::watched(design, progress)?, spec.config.clone());
                 config.stan.generate.clear();
                 let least = count.div_ceil(config.sampler.chains.get()) as i64;
                 config.sampler.draws = Count::new(least.max(config.sampler.draws.get() as i64))?;

@@ -143,6 +143,7 @@ impl FitJob {
             bar.inc(1);
             match fitted {
                 Ok(fit) => {
+                    let _spinner = progress.spinner("saving the results");
                     let matches: Vec<&Match> =
                         dataset.matches.iter().filter(|game| plays(game, teams)).collect();
                     fit.save(&matches, earlier, &out, folder.clone()).map(Ok)

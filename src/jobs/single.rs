@@ -54,7 +54,7 @@ impl<'a> UnsavedFit<'a> {
         progress: &Progress,
     ) -> Result<Self> {
         let started = Instant::now();
-        let model = Model::of_teams(teams, config)?;
+        let model = Model::of_teams_watched(teams, config, progress)?;
         let program = model.stan_program()?;
         let preparing_seconds = started.elapsed().as_secs_f64();
         let fit = model.fit(config, progress)?;

@@ -69,7 +69,10 @@ pub fn sample_until_converged(
         if fallback.is_some() {
             request.method = Method::Nuts;
         }
-        let summary = Summary::new(&quantities(&sampled.draws), &sampled.draws)?;
+        let summary = {
+            let _spinner = progress.spinner("summarising the draws");
+            Summary::new(&quantities(&sampled.draws), &sampled.draws)?
+        };
         let worst = summary.worst();
         let ess = worst.ess_bulk.min(worst.ess_tail);
         let is_crawling = ess < MIN_BLOCKS_EFFICIENCY * (request.chains * request.draws) as f64;

@@ -61,11 +61,14 @@ fn explained(error: infer::Error) -> anyhow::Error {
 
 impl Model {
     pub fn new(design: Design) -> Result<Self> {
-        Ok(Self {
-            native: NativeModel::new(design.model()).map_err(explained)?,
-            design,
-            own_program: None,
-        })
+        Self::watched(design, &Progress::default())
+    }
+
+    /// The same, which shows that it is finding the mode, and can be cancelled.
+    pub fn watched(design: Design, progress: &Progress) -> Result<Self> {
+        let watch = Watch { bar: &progress.spinner("finding the mode"), progress };
+        let native = NativeModel::watched(design.model(), &watch).map_err(explained)?;
+        Ok(Self { native, design, own_program: None })
     }
 
     /// The model that `config` describes, for one team.
@@ -75,8 +78,21 @@ impl Model {
 
     /// The same for the teams of one fit: see [`Dataset::fits`](crate::rows::Dataset::fits).
     pub fn of_teams(teams: &[TeamRows], config: &Config) -> Result<Self> {
+        Self::of_teams_watched(teams, config, &Progress::default())
+    }
+
+    pub fn of_teams_watched(
+        teams: &[TeamRows],
+        config: &Config,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let spinner = progress.spinner("building the model");
         let design = Design::of_teams(teams, &config.model, config.priors)?;
-        Ok(Self { own_program: own_program::read(&config.stan, &design)?, ..Self::new(design)? })
+        drop(spinner);
+        Ok(Self {
+            own_program: own_program::read(&config.stan, &design)?,
+            ..Self::watched(design, progress)?
+        })
     }
 
     pub fn stan_program(&self) -> Result<String> {

@@ -17,6 +17,7 @@
 //! assert!(outcome.unwrap_err().is::<Cancelled>());
 //! ```
 
+mod log;
 mod terminal;
 
 use std::sync::Arc;
@@ -45,7 +46,7 @@ impl Progress {
         Self { observer, has_lost_input: Arc::default() }
     }
 
-    /// Shows notes on stderr, and bars too if that is a terminal.
+    /// Shows notes on stderr, with bars if that is a terminal, and otherwise with lines for slow steps.
     pub fn visible() -> Self {
         Self::new(Arc::new(Terminal::visible()))
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
+use super::log::Logged;
 use super::{Observer, Task};
 
 pub struct Terminal {
@@ -25,6 +26,9 @@ impl Terminal {
 impl Observer for Terminal {
     fn start(&self, label: &str, steps: Option<u64>) -> Option<Box<dyn Task>> {
         let bars = self.bars.as_ref()?;
+        if bars.is_hidden() {
+            return Some(Box::new(Logged::start(label, steps, tell)));
+        }
         let (bar, template) = match steps {
             Some(steps) => (ProgressBar::new(steps), "{msg} {wide_bar} {pos}/{len} {eta}"),
             None => (ProgressBar::new_spinner(), "{spinner} {msg} {elapsed}"),
@@ -32,7 +36,7 @@ impl Observer for Terminal {
         let style = ProgressStyle::with_template(template).expect("the templates above are valid");
         let bar = bar.with_style(style).with_message(label.to_owned());
         let bar = bars.add(bar.with_finish(ProgressFinish::AndClear));
-        if steps.is_none() && !bar.is_hidden() {
+        if steps.is_none() {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
         Some(Box::new(Shown(bar)))

@@ -6,8 +6,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("`{submodels}` has no posterior mode that can be computed")]
     NoMode { submodels: String },
-    #[error("the groups of `{submodels}` cross so densely that {values} values would be needed")]
-    TooDense { submodels: String, values: usize },
+    #[error("the groups of `{submodels}` cross too densely to be factorised")]
+    TooDense { submodels: String },
     #[error("the density is zero at every starting point")]
     NoStart,
     #[error("the draws have no column `{0}`")]

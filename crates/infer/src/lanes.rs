@@ -2,10 +2,73 @@
 //! is one vector load. The compiler turns these loops into the instructions that pulp selects.
 
 use std::f64::consts::{LN_2, LOG2_E};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pulp::{Arch, Simd, WithSimd};
 
 pub(crate) type Lanes<const L: usize> = [f64; L];
+
+/// Lanes in one vector of AVX2, and in one of AVX-512.
+pub(crate) const WIDTH: usize = 4;
+pub(crate) const WIDE: usize = 8;
+
+/// Those that this machine has, best first.
+static INSTRUCTION_SETS: LazyLock<Vec<(&str, Arch)>> = LazyLock::new(|| {
+    #[cfg(target_arch = "x86_64")]
+    let vectors = [
+        pulp::x86::V4::try_new().map(|simd| ("AVX-512", Arch::V4(simd))),
+        pulp::x86::V3::try_new().map(|simd| ("AVX2", Arch::V3(simd))),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let vectors = [Some(("native", Arch::new()))];
+    vectors.into_iter().flatten().chain([("baseline", Arch::Scalar)]).collect()
+});
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
+
+/// The names of the instruction sets that this machine has, best first.
+pub fn instruction_sets() -> impl DoubleEndedIterator<Item = &'static str> + ExactSizeIterator {
+    INSTRUCTION_SETS.iter().map(|set| set.0)
+}
+
+/// Has the whole process use one of those, to time it. The default is the first.
+pub fn use_instruction_set(index: usize) {
+    IN_USE.store(index.min(INSTRUCTION_SETS.len() - 1), Ordering::Relaxed);
+}
+
+/// Runs `work`, compiled for the instruction set in use. It must be inlined, with all that it
+/// calls. It is told whether a multiplication and an addition can be fused.
+pub(crate) fn vectorised<T>(work: impl FnOnce(bool) -> T) -> T {
+    INSTRUCTION_SETS[IN_USE.load(Ordering::Relaxed)].1.dispatch(Work(work))
+}
+
+struct Work<F>(F);
+
+impl<T, F: FnOnce(bool) -> T> WithSimd for Work<F> {
+    type Output = T;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> T {
+        // Every instruction set that pulp selects can fuse them, but for its scalar fallback.
+        self.0(!S::IS_SCALAR)
+    }
+}
+
+/// The same values in every lane.
+pub(crate) fn splat<const L: usize>(values: &[f64]) -> Vec<Lanes<L>> {
+    values.iter().map(|&value| [value; L]).collect()
+}
+
+pub(crate) fn lane<const L: usize>(values: &[Lanes<L>], lane: usize) -> Vec<f64> {
+    values.iter().map(|lanes| lanes[lane]).collect()
+}
+
+/// Overwrites the lanes that are marked.
+pub(crate) fn copy_lanes<const L: usize>(to: &mut [Lanes<L>], from: &[Lanes<L>], lanes: [bool; L]) {
+    for lane in (0..L).filter(|&lane| lanes[lane]) {
+        to.iter_mut().zip(from).for_each(|(to, from)| to[lane] = from[lane]);
+    }
+}
 
 #[inline(always)]
 pub(crate) fn zip<const L: usize>(
@@ -24,10 +87,54 @@ pub(crate) fn mul<const L: usize>(a: Lanes<L>, b: Lanes<L>) -> Lanes<L> {
     zip(a, b, |a, b| a * b)
 }
 
+#[inline(always)]
+pub(crate) fn add<const L: usize>(a: Lanes<L>, b: Lanes<L>) -> Lanes<L> {
+    zip(a, b, |a, b| a + b)
+}
+
+#[inline(always)]
+pub(crate) fn sub<const L: usize>(a: Lanes<L>, b: Lanes<L>) -> Lanes<L> {
+    zip(a, b, |a, b| a - b)
+}
+
+/// The products of x with the start of each row. Several at once need not wait for each other.
+#[inline(always)]
+pub(crate) fn dots<const L: usize, const N: usize>(
+    mut rows: [&[Lanes<L>]; N],
+    x: &[Lanes<L>],
+) -> [Lanes<L>; N] {
+    for row in &mut rows {
+        *row = &row[..x.len()];
+    }
+    let mut sums = [[0.0; L]; N];
+    for (j, &value) in x.iter().enumerate() {
+        for row in 0..N {
+            add_product(&mut sums[row], rows[row][j], value);
+        }
+    }
+    sums
+}
+
 /// sum += a · b
 #[inline(always)]
 pub(crate) fn add_product<const L: usize>(sum: &mut Lanes<L>, a: Lanes<L>, b: Lanes<L>) {
     *sum = zip(*sum, mul(a, b), |sum, product| sum + product);
+}
+
+/// With partial sums, an addition need not wait for the one before.
+pub(crate) fn sum(values: &[f64]) -> f64 {
+    let (chunks, rest) = values.as_chunks::<WIDE>();
+    chunks.iter().fold([0.0; WIDE], |sums, &chunk| add(sums, chunk)).iter().chain(rest).sum()
+}
+
+/// Of two slices of one length.
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<{ 2 * WIDE }>(), b.as_chunks());
+    let [sums] = vectorised(
+        #[inline(always)]
+        |_| dots([a], b),
+    );
+    sum(&sums) + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }
 
 /// Zeroed lanes that start on a cache line, so that no vector load straddles two.
@@ -43,30 +150,26 @@ pub(crate) const MAX_EXPONENT: f64 = 600.0;
 
 /// exp of values within ±[`MAX_EXPONENT`], to about one unit in the last place, without branches.
 #[inline(always)]
-pub(crate) fn exp_in_place<S: Simd>(values: &mut [f64]) {
+pub(crate) fn exp_in_place(is_fused: bool, values: &mut [f64]) {
     // Each step waits for the one before, so several vectors go through the steps together.
     let (blocks, rest) = values.as_chunks_mut::<24>();
     for block in blocks {
-        *block = exp::<S, 24>(*block);
+        *block = exp(is_fused, *block);
     }
     for value in rest {
-        [*value] = exp::<S, 1>([*value]);
+        [*value] = exp(is_fused, [*value]);
     }
 }
 
 /// exp of values of at most 0. Those below −600 count as that.
 pub fn exp_of_negatives(values: &mut [f64]) {
-    struct Exp<'a>(&'a mut [f64]);
-    impl WithSimd for Exp<'_> {
-        type Output = ();
-
+    vectorised(
         #[inline(always)]
-        fn with_simd<S: Simd>(self, _: S) {
-            self.0.iter_mut().for_each(|value| *value = value.clamp(-MAX_EXPONENT, 0.0));
-            exp_in_place::<S>(self.0);
-        }
-    }
-    Arch::new().dispatch(Exp(values));
+        |is_fused| {
+            values.iter_mut().for_each(|value| *value = value.clamp(-MAX_EXPONENT, 0.0));
+            exp_in_place(is_fused, values);
+        },
+    )
 }
 
 /// Subtracts the largest value from all, and gives it.
@@ -84,22 +187,19 @@ pub fn log_sum_exp(terms: &[f64]) -> f64 {
     top + relative.iter().sum::<f64>().ln()
 }
 
-/// a·b + c. Every instruction set that pulp selects can fuse the two, but for its scalar fallback.
+/// a·b + c
 #[inline(always)]
-fn fused<S: Simd, const L: usize>(mut a: Lanes<L>, b: Lanes<L>, c: Lanes<L>) -> Lanes<L> {
+fn fused<const L: usize>(is_fused: bool, mut a: Lanes<L>, b: Lanes<L>, c: Lanes<L>) -> Lanes<L> {
     for lane in 0..L {
-        a[lane] = if S::IS_SCALAR {
-            a[lane] * b[lane] + c[lane]
-        } else {
-            a[lane].mul_add(b[lane], c[lane])
-        };
+        a[lane] =
+            if !is_fused { a[lane] * b[lane] + c[lane] } else { a[lane].mul_add(b[lane], c[lane]) };
     }
     a
 }
 
 /// exp(x) = 2ⁿ·exp(r), with |r| ≤ ln 2 / 2 and exp(r) from its series.
 #[inline(always)]
-fn exp<S: Simd, const L: usize>(x: Lanes<L>) -> Lanes<L> {
+fn exp<const L: usize>(is_fused: bool, x: Lanes<L>) -> Lanes<L> {
     // Adding 1.5·2⁵² rounds to a whole number, which lands in the low bits.
     const ROUND: f64 = 6_755_399_441_055_744.0;
     // ln 2 in two parts, the first short enough for n times it to be exact.
@@ -113,12 +213,12 @@ fn exp<S: Simd, const L: usize>(x: Lanes<L>) -> Lanes<L> {
         }
         terms
     };
-    let shifted = fused::<S, L>(x, [LOG2_E; L], [ROUND; L]);
+    let shifted = fused(is_fused, x, [LOG2_E; L], [ROUND; L]);
     let n = zip(shifted, [ROUND; L], |shifted, round| shifted - round);
-    let r = fused::<S, L>(n, [-LN_2_LOW; L], fused::<S, L>(n, [-LN_2_HIGH; L], x));
+    let r = fused(is_fused, n, [-LN_2_LOW; L], fused(is_fused, n, [-LN_2_HIGH; L], x));
     let mut series = [TAYLOR[12]; L];
     for k in (0..12).rev() {
-        series = fused::<S, L>(series, r, [TAYLOR[k]; L]);
+        series = fused(is_fused, series, r, [TAYLOR[k]; L]);
     }
     zip(series, shifted, |series, shifted| {
         series * f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52)
@@ -156,12 +256,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn exp_matches_the_standard_library_over_its_whole_range() {
+    fn exp_matches_the_standard_library_over_its_whole_range_on_every_instruction_set() {
         let xs: Vec<f64> = (-60_000..=60_000).map(|i| f64::from(i) * 0.009_999_7).collect();
-        let mut values = xs.clone();
-        exp_in_place::<pulp::Scalar>(&mut values);
-        for (x, value) in xs.iter().zip(values) {
-            assert!((value / x.exp() - 1.0).abs() < 1e-15, "exp({x}) = {value}");
+        for &(name, arch) in INSTRUCTION_SETS.iter() {
+            let mut values = xs.clone();
+            arch.dispatch(Work(
+                #[inline(always)]
+                |is_fused| exp_in_place(is_fused, &mut values),
+            ));
+            for (x, value) in xs.iter().zip(values) {
+                assert!((value / x.exp() - 1.0).abs() < 1e-15, "{name}: exp({x}) = {value}");
+            }
         }
     }
 

@@ -9,6 +9,7 @@ mod kernel;
 pub mod lanes;
 mod laplace;
 pub mod model;
+mod monitor;
 mod native;
 pub mod posterior;
 pub mod sample;

@@ -1,7 +1,6 @@
 //! The sum over a submodel's tables, at `L` points at once.
 
-use pulp::{Simd, WithSimd};
-
+use super::Evaluated;
 use super::piecewise::Baseline;
 use super::tables::{Chunk, Form, MAX_WIDTH, Run, Tables};
 use crate::lanes::{
@@ -85,13 +84,11 @@ struct Terms<const L: usize> {
     product: LogProduct<L>,
 }
 
-impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIENT> {
+impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
     /// `None` if a predictor may be too large for exp.
-    type Output = Option<(Lanes<L>, Vec<Lanes<L>>)>;
-
     // Everything below is inlined, to be compiled for the instruction set of the caller.
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
+    pub fn run(self, is_fused: bool) -> Option<Evaluated<L>> {
         let Self { tables, theta } = self;
         let (n_cells, n_levels) = (
             tables.cell_ends.len() - 1,
@@ -125,7 +122,13 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
         if bound.is_nan() || bound > MAX_EXPONENT {
             return None;
         }
-        exp_in_place::<S>(cells.value.as_flattened_mut());
+        exp_in_place(is_fused, cells.value.as_flattened_mut());
+
+        let mut looked_up: Vec<Vec<Lanes<L>>> =
+            tables.looked_up.iter().map(|parameters| theta[parameters.clone()].to_vec()).collect();
+        for table in &mut looked_up {
+            exp_in_place(is_fused, table.as_flattened_mut());
+        }
 
         let mut baseline = Baseline::new(tables.intervals.as_ref(), log_ratios);
         let mut terms = Terms { sum: [0.0; L], product: LogProduct::ONE };
@@ -134,18 +137,7 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
         for chunk in &tables.chunks {
             let mut levels = all_levels.part(0..chunk.levels);
             levels.adjoint.fill([0.0; L]);
-            levels.value.fill([0.0; L]);
-            for_each_stretch(
-                chunk,
-                #[inline(always)]
-                |parameter, stretch, values| {
-                    let weight = theta[parameter];
-                    for (predictor, &x) in levels.value[stretch].iter_mut().zip(values) {
-                        add_product(predictor, weight, [x; L]);
-                    }
-                },
-            );
-            exp_in_place::<S>(levels.value.as_flattened_mut());
+            Self::fill_levels(is_fused, chunk, &theta, &looked_up, levels.value);
             for run in chunk.runs() {
                 let (cells, levels, terms) = (&mut cells, &mut levels, &mut terms);
                 // Constant widths unroll: one row, or a choice among ten or eleven.
@@ -175,6 +167,12 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
             }
             if GRADIENT {
                 levels.chain_through_exp();
+                for (parameters, codes) in tables.looked_up.iter().zip(&chunk.level_codes) {
+                    let slopes = &mut gradient[parameters.clone()];
+                    for (&code, &adjoint) in codes.iter().zip(&*levels.adjoint) {
+                        add_product(&mut slopes[code as usize], adjoint, [-1.0; L]);
+                    }
+                }
                 for_each_stretch(
                     chunk,
                     #[inline(always)]
@@ -199,9 +197,39 @@ impl<const L: usize, const GRADIENT: bool> WithSimd for Evaluation<'_, L, GRADIE
         add_product(&mut value, weighted_sum(&theta, &tables.statistic), [1.0; L]);
         Some((value, gradient))
     }
-}
 
-impl<const L: usize, const GRADIENT: bool> Evaluation<'_, L, GRADIENT> {
+    /// exp of the predictor of each of a chunk's levels.
+    #[inline(always)]
+    fn fill_levels(
+        is_fused: bool,
+        chunk: &Chunk,
+        theta: &[Lanes<L>],
+        looked_up: &[Vec<Lanes<L>>],
+        levels: &mut [Lanes<L>],
+    ) {
+        if chunk.level_parameters.is_empty() {
+            levels.fill([1.0; L]);
+        } else {
+            levels.fill([0.0; L]);
+            for_each_stretch(
+                chunk,
+                #[inline(always)]
+                |parameter, stretch, values| {
+                    let weight = theta[parameter];
+                    for (predictor, &x) in levels[stretch].iter_mut().zip(values) {
+                        add_product(predictor, weight, [x; L]);
+                    }
+                },
+            );
+            exp_in_place(is_fused, levels.as_flattened_mut());
+        }
+        for (table, codes) in looked_up.iter().zip(&chunk.level_codes) {
+            for (level, &code) in levels.iter_mut().zip(codes) {
+                *level = mul(*level, table[code as usize]);
+            }
+        }
+    }
+
     #[inline(always)]
     fn add_exposures(run: Run, cells: &mut Table<L>, levels: &mut Table<L>, terms: &mut Terms<L>) {
         let cell = run.cells[0] as usize;

@@ -28,9 +28,29 @@ impl Partition {
 
     /// Rows that have the same entries in all these slots.
     pub fn of_rows(rows: usize, slots: &[&Slot]) -> Self {
-        slots.iter().fold(Self::whole(rows), |so_far, slot| {
+        // The terms of one group share their codes.
+        let is_new = |&(at, slot): &(usize, &&Slot)| {
+            let has_same_codes = |other: &&Slot| {
+                other.bare_codes().zip(slot.bare_codes()).is_some_and(|(a, b)| std::ptr::eq(a, b))
+            };
+            !slots[..at].iter().any(has_same_codes)
+        };
+        slots.iter().enumerate().filter(is_new).fold(Self::whole(rows), |so_far, (_, slot)| {
             so_far.split(usize::MAX, |row| key(slot, row)).expect("there is no limit")
         })
+    }
+
+    /// From a partition of rows, that of the observations by their rows' parts.
+    pub fn of_observations(&self, response: &Response) -> Self {
+        let rows = |observation: usize| &self.part_of[response.rows_of(observation)];
+        Self::whole(response.observations()).split(usize::MAX, rows).expect("there is no limit")
+    }
+
+    /// Each part's items, in order.
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.parts];
+        self.part_of.iter().enumerate().for_each(|(item, &part)| members[part as usize].push(item));
+        members
     }
 
     /// Splits each part by its items' keys, unless that makes more than `limit` parts.
@@ -80,9 +100,5 @@ pub fn group_observations(response: &Response, slots: &[Slot]) -> (Vec<Vec<usize
             (groups, in_cells[j]) = (finer, true);
         }
     }
-    let mut members = vec![Vec::new(); groups.parts];
-    for (observation, &group) in groups.part_of.iter().enumerate() {
-        members[group as usize].push(observation);
-    }
-    (members, in_cells)
+    (groups.members(), in_cells)
 }

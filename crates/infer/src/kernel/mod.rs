@@ -7,20 +7,17 @@ mod smooths;
 mod tables;
 mod weibull;
 
-use pulp::Arch;
+use std::array::from_fn;
 
+use crate::lanes::{Lanes, lane, vectorised};
 use crate::model::Submodel;
 use evaluation::Evaluation;
+pub use grouping::Partition;
 use tables::Tables;
 use weibull::Weibull;
 
-/// Points in a batch: one AVX-512 vector, or two of AVX2.
-const BATCH: usize = 8;
-/// A gradient takes twice the registers and cache.
-const GRADIENT_BATCH: usize = 4;
-
-/// A log-likelihood, and its gradient by θ unless that was not asked for.
-pub type Evaluated = (f64, Vec<f64>);
+/// A log-likelihood in each lane, and its gradient unless that was not asked for.
+pub type Evaluated<const L: usize> = (Lanes<L>, Vec<Lanes<L>>);
 
 pub struct Kernel {
     /// `None` for a family that is no sum of exps.
@@ -32,59 +29,47 @@ impl Kernel {
         Self { tables: Tables::new(submodel) }
     }
 
-    /// At each θ of the submodel that it was made for.
-    pub fn evaluate<const GRADIENT: bool>(
+    /// At a θ of the submodel that it was made for.
+    pub fn evaluate<const L: usize, const GRADIENT: bool>(
         &self,
         submodel: &Submodel,
-        thetas: &[Vec<f64>],
-    ) -> Vec<Evaluated> {
-        let of_batch = |batch: &[Vec<f64>]| {
-            let fast = self.tables.as_ref().and_then(|tables| match batch.len() {
-                1 => tables.evaluate::<1, GRADIENT>(batch),
-                _ if GRADIENT => tables.evaluate::<GRADIENT_BATCH, true>(batch),
-                _ => tables.evaluate::<BATCH, false>(batch),
+        theta: &[Lanes<L>],
+    ) -> Evaluated<L> {
+        let fast = self.tables.as_ref().and_then(|tables| tables.evaluate::<L, GRADIENT>(theta));
+        fast.unwrap_or_else(|| {
+            let each: [(f64, Vec<f64>); L] = from_fn(|index| {
+                let own = lane(theta, index);
+                let tables = self.tables.as_ref().filter(|_| L > 1);
+                match tables.and_then(|tables| tables.evaluate::<1, true>(own.as_chunks().0)) {
+                    Some(([value], gradient)) => (value, gradient.into_flattened()),
+                    None => submodel.gradient(&own),
+                }
             });
-            fast.unwrap_or_else(|| match batch {
-                [theta] => vec![submodel.gradient(theta)],
-                _ => batch
-                    .chunks(1)
-                    .flat_map(|one| self.evaluate::<GRADIENT>(submodel, one))
-                    .collect(),
-            })
-        };
-        thetas.chunks(if GRADIENT { GRADIENT_BATCH } else { BATCH }).flat_map(of_batch).collect()
+            let slopes = (0..theta.len()).filter(|_| GRADIENT).map(|j| from_fn(|i| each[i].1[j]));
+            (from_fn(|i| each[i].0), slopes.collect())
+        })
     }
 }
 
 impl Tables {
-    /// At up to `L` points. `None` if exp might overflow at any of them.
+    /// `None` if exp might overflow in any lane.
     fn evaluate<const L: usize, const GRADIENT: bool>(
         &self,
-        batch: &[Vec<f64>],
-    ) -> Option<Vec<Evaluated>> {
-        let mut theta = vec![[0.0; L]; self.statistic.len()];
-        for lane in 0..L {
-            let point = &batch[lane % batch.len()];
-            let scaled = self.weibull.as_ref().map(|_| Weibull::to_kernel(point));
-            let values = scaled.as_ref().unwrap_or(point);
-            theta.iter_mut().zip(values).for_each(|(lanes, &value)| lanes[lane] = value);
-        }
+        own: &[Lanes<L>],
+    ) -> Option<Evaluated<L>> {
+        let mut theta = if self.weibull.is_some() { Weibull::to_kernel(own) } else { own.to_vec() };
+        theta.resize(self.statistic.len(), [0.0; L]);
         self.smooths.iter().for_each(|smooth| smooth.tabulate(&mut theta));
-        let (values, mut gradients) =
-            Arch::new().dispatch(Evaluation::<L, GRADIENT> { tables: self, theta })?;
+        let mut evaluated = vectorised(
+            #[inline(always)]
+            |is_fused| Evaluation::<L, GRADIENT> { tables: self, theta }.run(is_fused),
+        )?;
         self.smooths
             .iter()
             .filter(|_| GRADIENT)
-            .for_each(|smooth| smooth.backpropagate(&mut gradients));
-        let of_lane = |(lane, point): (usize, &Vec<f64>)| {
-            let mut value = values[lane];
-            let mut gradient: Vec<f64> =
-                gradients.iter().take(point.len()).map(|lanes| lanes[lane]).collect();
-            if let Some(weibull) = &self.weibull {
-                weibull.correct(point, &mut value, &mut gradient);
-            }
-            (value, gradient)
-        };
-        Some(batch.iter().enumerate().map(of_lane).collect())
+            .for_each(|smooth| smooth.backpropagate(&mut evaluated.1));
+        evaluated.1.truncate(own.len());
+        self.weibull.iter().for_each(|weibull| weibull.correct(own, &mut evaluated));
+        Some(evaluated)
     }
 }

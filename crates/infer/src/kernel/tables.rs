@@ -15,7 +15,7 @@ use super::weibull::Weibull;
 use crate::model::{Hazard, Intervals, Response, Slot, Submodel, Values};
 
 /// Levels in one chunk: few enough for their table to stay in the processor's cache.
-const MAX_LEVELS: usize = 4096;
+const MAX_LEVELS: usize = 2048;
 /// The most rows that an observation may have.
 pub const MAX_WIDTH: usize = 11;
 
@@ -43,6 +43,8 @@ pub struct Tables {
     pub cell_entries: Vec<(u32, f64)>,
     /// For each slot that makes up the levels, its stretch of θ and its largest absolute value.
     pub level_slots: Vec<(Range<usize>, f64)>,
+    /// The stretches of θ of those slots that have no multiplier. Their exp is looked up.
+    pub looked_up: Vec<Range<usize>>,
     pub chunks: Vec<Chunk>,
 }
 
@@ -50,9 +52,11 @@ pub struct Tables {
 #[derive(Default)]
 pub struct Chunk {
     pub levels: usize,
-    /// Slot by slot, each level's multiplier.
+    /// For each slot that is looked up, each level's place in its stretch of θ.
+    pub level_codes: Vec<Vec<u32>>,
+    /// For the others, slot by slot, each level's multiplier.
     pub level_values: Vec<f64>,
-    /// For each slot, the stretches of levels that have one index in θ: the index and their number.
+    /// For each of those, the stretches of levels that have one index in θ: the index and their number.
     pub level_parameters: Vec<Vec<(u32, u32)>>,
     /// The runs lie end to end in the next four, which is how they are read.
     run_cells: Vec<u32>,
@@ -96,9 +100,10 @@ impl Tables {
             _ => return None,
         };
         let auxiliary = predictor.dim()..submodel.dim();
+        let mut slots = predictor.slots();
         let (mut smooths, mut smooth_entries, mut dim) = (Vec::new(), Vec::new(), auxiliary.end);
         for (first, smooth) in predictor.placed_smooths() {
-            let (table, entries) = SmoothTable::new(smooth, first, dim);
+            let (table, entries) = SmoothTable::new(smooth, first, dim, &mut slots);
             dim = table.entries.end;
             smooths.push(table);
             smooth_entries.push(entries);
@@ -116,7 +121,6 @@ impl Tables {
             }
         }
         let slot = |parameters, codes, values| Slot { parameters, codes, places: None, values };
-        let mut slots = predictor.slots();
         let of_smooths = smooths.iter().zip(&smooth_entries);
         slots.extend(
             of_smooths
@@ -150,6 +154,9 @@ impl Tables {
             level_slots: level_slots
                 .iter()
                 .map(|slot| (slot.parameters.clone(), largest(slot)))
+                .collect(),
+            looked_up: (level_slots.iter().filter(|slot| slot.bare_codes().is_some()))
+                .map(|slot| slot.parameters.clone())
                 .collect(),
             chunks: Vec::new(),
         };
@@ -278,6 +285,10 @@ impl<'a> LevelNumbering<'a> {
         let examples = std::mem::take(&mut self.examples);
         examples.iter().for_each(|&row| self.level_of_pattern[self.pattern[row] as usize] = None);
         for slot in &self.slots {
+            if let Some(codes) = slot.bare_codes() {
+                chunk.level_codes.push(examples.iter().map(|&row| codes[row]).collect());
+                continue;
+            }
             let entries: Vec<(usize, f64)> = examples.iter().map(|&row| slot.entry(row)).collect();
             let stretches = entries.chunk_by(|a, b| a.0 == b.0);
             chunk

@@ -4,6 +4,9 @@
 //! ended and u = k·x′β + k·log h. That is an exponential's, with exposure 1, one more column log h,
 //! and the coefficients (kβ, k).
 
+use super::Evaluated;
+use crate::lanes::{Lanes, add, dots, mul, zip};
+
 /// The number of spells that ended, and the sum of their log times.
 pub struct Weibull {
     ends: f64,
@@ -17,20 +20,24 @@ impl Weibull {
     }
 
     /// From (β, log k) to (kβ, k).
-    pub fn to_kernel(theta: &[f64]) -> Vec<f64> {
+    pub fn to_kernel<const L: usize>(theta: &[Lanes<L>]) -> Vec<Lanes<L>> {
         let (log_shape, coefficients) = theta.split_last().expect("the shape is a parameter");
-        let shape = log_shape.exp();
-        coefficients.iter().chain(&[1.0]).map(|b| shape * b).collect()
+        let shape = log_shape.map(f64::exp);
+        coefficients.iter().chain(&[[1.0; L]]).map(|&b| mul(shape, b)).collect()
     }
 
     /// Turns the kernel's value at `theta`, and its gradient unless that is empty, into the Weibull's.
-    pub fn correct(&self, theta: &[f64], value: &mut f64, gradient: &mut [f64]) {
+    pub fn correct<const L: usize>(
+        &self,
+        theta: &[Lanes<L>],
+        (value, gradient): &mut Evaluated<L>,
+    ) {
         let log_shape = theta[theta.len() - 1];
-        *value += self.ends * log_shape - self.log_times;
-        let along: f64 = gradient.iter().zip(Self::to_kernel(theta)).map(|(g, x)| g * x).sum();
+        *value = zip(*value, log_shape, |value, log| value + self.ends * log - self.log_times);
+        let ([along], shape) = (dots([&Self::to_kernel(theta)], gradient), log_shape.map(f64::exp));
         if let Some((by_log_shape, by_coefficients)) = gradient.split_last_mut() {
-            by_coefficients.iter_mut().for_each(|slope| *slope *= log_shape.exp());
-            *by_log_shape = along + self.ends;
+            by_coefficients.iter_mut().for_each(|slope| *slope = mul(*slope, shape));
+            *by_log_shape = add(along, [self.ends; L]);
         }
     }
 }

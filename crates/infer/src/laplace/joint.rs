@@ -1,6 +1,10 @@
 //! The joint density of the data and the parameters, on the latent values' own scale.
 
+use rayon::prelude::*;
+
+use super::prior::Tie;
 use crate::kernel::{Evaluated, Kernel};
+use crate::lanes::{Lanes, add};
 use crate::model::{CovarianceFactor, Layout, Model, Prior};
 
 pub struct Joint {
@@ -10,6 +14,7 @@ pub struct Joint {
     pub priors: Vec<Prior>,
     /// For each submodel, where its θ is in a point.
     pub theta_indices: Vec<Vec<usize>>,
+    pub(super) ties: Vec<Tie>,
     kernels: Vec<Kernel>,
     hyper_log_normaliser: f64,
     /// The coefficients' log prior at its mean.
@@ -18,13 +23,13 @@ pub struct Joint {
 
 impl Joint {
     pub fn new(model: Model) -> Self {
-        use rayon::prelude::*;
         let layout = Layout::of(&model);
         let priors: Vec<Prior> = model.submodels.iter().flat_map(|one| one.priors()).collect();
         Self {
             theta_indices: (0..model.submodels.len())
                 .map(|i| layout.theta_indices(&model, i))
                 .collect(),
+            ties: Tie::all(&model, &layout, priors.len()),
             kernels: model.submodels.par_iter().map(Kernel::new).collect(),
             hyper_log_normaliser: model.blocks.iter().map(|block| block.log_normaliser()).sum(),
             log_peak: priors.iter().map(|prior| prior.log_density(prior.mean)).sum(),
@@ -39,31 +44,22 @@ impl Joint {
         names.join("`, `")
     }
 
-    pub fn theta(&self, submodel: usize, latent: &[f64]) -> Vec<f64> {
-        self.theta_indices[submodel].iter().map(|&i| latent[i]).collect()
-    }
-
-    /// At each of some latent values. The gradient is by those.
-    pub fn log_likelihoods<const GRADIENT: bool>(
+    /// The gradient is by the latent values.
+    pub fn log_likelihood<const L: usize, const GRADIENT: bool>(
         &self,
-        latents: &[impl AsRef<[f64]>],
-    ) -> Vec<Evaluated> {
+        latent: &[Lanes<L>],
+    ) -> Evaluated<L> {
         let len = if GRADIENT { self.layout.latent_dim } else { 0 };
-        let mut totals = vec![(0.0, vec![0.0; len]); latents.len()];
-        for (index, (kernel, submodel)) in
-            self.kernels.iter().zip(&self.model.submodels).enumerate()
-        {
-            let thetas: Vec<Vec<f64>> =
-                latents.iter().map(|one| self.theta(index, one.as_ref())).collect();
-            for (total, (value, gradient)) in
-                totals.iter_mut().zip(kernel.evaluate::<GRADIENT>(submodel, &thetas))
-            {
-                total.0 += value;
-                let slopes = self.theta_indices[index].iter().zip(gradient).filter(|_| GRADIENT);
-                slopes.for_each(|(&i, slope)| total.1[i] += slope);
-            }
+        let mut total = ([0.0; L], vec![[0.0; L]; len]);
+        for (index, indices) in self.theta_indices.iter().enumerate() {
+            let theta: Vec<Lanes<L>> = indices.iter().map(|&i| latent[i]).collect();
+            let (value, gradient) =
+                self.kernels[index].evaluate::<L, GRADIENT>(&self.model.submodels[index], &theta);
+            total.0 = add(total.0, value);
+            let slopes = indices.iter().zip(gradient).filter(|_| GRADIENT);
+            slopes.for_each(|(&i, slope)| total.1[i] = add(total.1[i], slope));
         }
-        totals
+        total
     }
 
     pub fn factors(&self, hyper: &[f64]) -> Vec<CovarianceFactor> {
@@ -76,15 +72,11 @@ impl Joint {
         self.hyper_log_normaliser + factors.iter().map(|factor| factor.log_prior).sum::<f64>()
     }
 
-    /// That, and the log density of all effects being 0.
-    pub fn log_prior_at_zero(&self, factors: &[CovarianceFactor]) -> f64 {
-        let peaks = self
-            .model
-            .blocks
-            .iter()
-            .zip(factors)
-            .map(|(block, own)| block.levels as f64 * own.log_peak());
-        self.hyper_log_prior(factors) + peaks.sum::<f64>()
+    /// That, and the log density of all latent values being at their prior means.
+    pub(super) fn log_prior_at_means(&self, factors: &[CovarianceFactor]) -> f64 {
+        let blocks = self.model.blocks.iter().zip(factors);
+        let peaks = blocks.map(|(block, own)| block.levels as f64 * own.log_peak());
+        self.log_peak + self.hyper_log_prior(factors) + peaks.sum::<f64>()
     }
 
     /// The coefficients' log prior. Its gradient is added to `gradient`, unless that is empty.
@@ -96,24 +88,5 @@ impl Joint {
             .map(|(prior, x)| ((x - prior.mean) / prior.sd, prior.sd));
         gradient.iter_mut().zip(standard.clone()).for_each(|(slope, (z, sd))| *slope -= z / sd);
         self.log_peak - standard.map(|(z, _)| z * z).sum::<f64>() / 2.0
-    }
-
-    /// Adds every prior to a log-likelihood and to any gradient.
-    pub fn add_priors(
-        &self,
-        (value, gradient): &mut Evaluated,
-        latent: &[f64],
-        factors: &[CovarianceFactor],
-    ) {
-        *value += self.coefficient_log_prior(latent, gradient) + self.log_prior_at_zero(factors);
-        for (own, factor) in self.layout.effects.iter().zip(factors) {
-            let mut z = latent[own.clone()].to_vec();
-            factor.standardise(&mut z);
-            *value -= z.iter().map(|z| z * z).sum::<f64>() / 2.0;
-            if let Some(slopes) = gradient.get_mut(own.clone()) {
-                factor.standardise_transposed(&mut z);
-                slopes.iter_mut().zip(z).for_each(|(slope, pull)| *slope -= pull);
-            }
-        }
     }
 }

@@ -38,6 +38,7 @@ pub struct BlockValues {
 }
 
 /// Λ, with ΛΛ′ the covariance, at some unconstrained hyperparameters.
+#[derive(Clone)]
 pub(crate) struct CovarianceFactor {
     pub diagonal: Vec<f64>,
     /// Row by row, the entries left of the diagonal. Empty if the terms are not correlated.
@@ -237,15 +238,15 @@ impl CovarianceFactor {
         }
     }
 
-    /// The transpose of [`standardise`](Self::standardise). After that, it gives precision × effects.
-    pub fn standardise_transposed(&self, values: &mut [f64]) {
-        let levels = values.len() / self.diagonal.len();
-        for (term, sd) in self.diagonal.iter().enumerate().rev() {
-            let (earlier, own) = values[..(term + 1) * levels].split_at_mut(term * levels);
-            own.iter_mut().for_each(|value| *value /= sd);
-            for (weight, other) in self.left_of(term).iter().zip(earlier.chunks_mut(levels)) {
-                other.iter_mut().zip(&*own).for_each(|(value, own)| *value -= weight * own);
-            }
+    /// An entry of the inverse of ΛΛ′. Unless a and b are equal, the terms must be correlated.
+    pub fn precision(&self, a: usize, b: usize) -> f64 {
+        if self.below.is_empty() {
+            return self.diagonal[a].powi(-2);
         }
+        // As two levels' effects, two unit vectors become those columns of Λ⁻¹.
+        let mut columns = vec![[0.0; 2]; self.diagonal.len()];
+        (columns[a][0], columns[b][1]) = (1.0, 1.0);
+        self.standardise(columns.as_flattened_mut());
+        columns.iter().map(|[x, y]| x * y).sum()
     }
 }

@@ -4,6 +4,7 @@ use faer::{Col, Mat};
 
 use super::family::Derivatives;
 use super::{Response, Submodel};
+use crate::lanes::vectorised;
 
 /// What some observations say about θ.
 pub struct Information {
@@ -18,15 +19,24 @@ impl Submodel {
     pub fn gradient(&self, theta: &[f64]) -> (f64, Vec<f64>) {
         let (first_auxiliary, predictors) = (self.predictor.dim(), self.predictor.evaluate(theta));
         let auxiliary = &theta[first_auxiliary..];
-        let (differentiate, entries_of) =
-            (self.response.differentiator(auxiliary), self.predictor.entries());
-        let (mut gradient, mut entries) = (vec![0.0; theta.len()], Vec::new());
+        let (differentiate, slots) =
+            (self.response.differentiator(auxiliary), self.predictor.slots());
+        let mut gradient = vec![0.0; theta.len()];
         let mut derivatives = Derivatives::default();
         for observation in 0..self.response.observations() {
             differentiate(observation, &predictors, &mut derivatives);
             for (row, (score, _)) in self.response.rows_of(observation).zip(&derivatives.rows) {
-                entries_of(row, &mut entries);
-                entries.drain(..).for_each(|(j, x)| gradient[j] += score * x);
+                slots
+                    .iter()
+                    .map(|slot| slot.entry(row))
+                    .for_each(|(j, x)| gradient[j] += score * x);
+                for (first, smooth) in self.predictor.placed_smooths() {
+                    let slopes =
+                        gradient[first + smooth.level_of(row)..].iter_mut().step_by(smooth.levels);
+                    slopes
+                        .zip(smooth.basis.at(smooth.bin[row]))
+                        .for_each(|(slope, x)| *slope += score * x);
+                }
             }
             derivatives
                 .auxiliary
@@ -36,60 +46,131 @@ impl Submodel {
         (self.response.log_likelihoods(predictors, auxiliary).iter().sum(), gradient)
     }
 
+    /// Each row's chance, in a binary family, and the information about its predictor.
+    pub(crate) fn row_weights(&self, theta: &[f64]) -> Vec<(f64, f64)> {
+        let predictors = self.predictor.evaluate(theta);
+        let differentiate = self.response.differentiator(&theta[self.predictor.dim()..]);
+        let (mut derivatives, mut weights) = (Derivatives::default(), Vec::new());
+        for observation in 0..self.response.observations() {
+            differentiate(observation, &predictors, &mut derivatives);
+            // A binary outcome's score is the outcome less its chance.
+            weights.extend(
+                derivatives
+                    .rows
+                    .iter()
+                    .map(|&(score, weight)| (f64::from(score > 0.0) - score, weight)),
+            );
+        }
+        weights
+    }
+
     /// A function from some observations to their information at `theta`.
     pub fn information(&self, theta: &[f64]) -> impl Fn(&[usize]) -> Information + Sync {
         let (first_auxiliary, predictors) = (self.predictor.dim(), self.predictor.evaluate(theta));
         let differentiate = self.response.differentiator(&theta[first_auxiliary..]);
-        let entries_of = self.predictor.entries();
+        let (slots, smooths) =
+            (self.predictor.slots(), Vec::from_iter(self.predictor.placed_smooths()));
         move |observations| {
             // The auxiliary parameters come first among the active ones.
             let mut active: Vec<usize> = (first_auxiliary..theta.len()).collect();
-            let (mut entries, mut ends) = (Vec::new(), vec![0]);
-            for row in observations.iter().flat_map(|&one| self.response.rows_of(one)) {
-                entries_of(row, &mut entries);
-                ends.push(entries.len());
-            }
             let mut places = vec![usize::MAX; first_auxiliary];
-            for (j, _) in &mut entries {
-                if places[*j] == usize::MAX {
-                    places[*j] = active.len();
-                    active.push(*j);
+            let mut place = |first: usize, count: usize, step: usize| {
+                if places[first] == usize::MAX {
+                    places[first] = active.len();
+                    active.extend((first..).step_by(step).take(count));
                 }
-                *j = places[*j];
+                places[first]
+            };
+            let (mut entries, mut ends, mut runs) = (Vec::new(), vec![0], Vec::new());
+            for row in observations.iter().flat_map(|&one| self.response.rows_of(one)) {
+                let own = slots.iter().map(|slot| slot.entry(row)).filter(|entry| entry.1 != 0.0);
+                entries.extend(own.map(|(j, x)| (place(j, 1, 1), x)));
+                ends.push(entries.len());
+                runs.extend(smooths.iter().map(|&(first, smooth)| {
+                    let basis = smooth.basis.at(smooth.bin[row]);
+                    (place(first + smooth.level_of(row), basis.len(), smooth.levels), basis)
+                }));
             }
             let n = active.len();
-            let (mut score, mut matrix) = (Col::zeros(n), Mat::<f64>::zeros(n, n));
-            let mut rows = ends.windows(2).map(|span| &entries[span[0]..span[1]]);
+            let (mut score, mut matrix) = (vec![0.0; n], Mat::<f64>::zeros(n, n));
+            let mut rows = ends.windows(2).enumerate().map(|(at, span)| Row {
+                entries: &entries[span[0]..span[1]],
+                runs: &runs[at * smooths.len()..][..smooths.len()],
+            });
             let (mut derivatives, mut mean) = (Derivatives::default(), SparseSum::new(n));
             for &observation in observations {
                 differentiate(observation, &predictors, &mut derivatives);
                 for (&(residual, weight), row) in derivatives.rows.iter().zip(&mut rows) {
-                    row.iter().for_each(|&(j, x)| score[j] += residual * x);
-                    add_outer(&mut matrix, row, weight);
+                    row.add_to(&mut score, residual);
+                    row.add_outer(&mut matrix, weight);
                     for one in &derivatives.auxiliary {
                         score[one.index] += one.score;
                         let column = matrix.col_as_slice_mut(one.index);
                         column[one.index] += one.information / 2.0;
-                        row.iter().for_each(|&(j, x)| column[j] += one.shared * x);
+                        row.add_to(column, one.shared);
                     }
                     if matches!(self.response, Response::Choice { .. }) {
-                        row.iter().for_each(|&(j, x)| mean.add(j, weight * x));
+                        let of_runs = row
+                            .runs
+                            .iter()
+                            .flat_map(|&(first, xs)| (first..).zip(xs.iter().copied()));
+                        row.entries
+                            .iter()
+                            .copied()
+                            .chain(of_runs)
+                            .for_each(|(j, x)| mean.add(j, weight * x));
                     }
                 }
-                add_outer(&mut matrix, &mean.entries, -1.0);
+                Row { entries: &mean.entries, runs: &[] }.add_outer(&mut matrix, -1.0);
                 mean.clear();
             }
-            Information { active, score, matrix: &matrix + matrix.transpose() }
+            Information {
+                active,
+                score: Col::from_iter(score),
+                matrix: &matrix + matrix.transpose(),
+            }
         }
     }
 }
 
-/// Adds a matrix that with its transpose makes weight·xx′.
-fn add_outer(matrix: &mut Mat<f64>, entries: &[(usize, f64)], weight: f64) {
-    for (at, &(j, x)) in entries.iter().enumerate() {
-        let (column, factor) = (matrix.col_as_slice_mut(j), weight * x);
-        column[j] += factor * x / 2.0;
-        entries[..at].iter().for_each(|&(i, y)| column[i] += factor * y);
+/// A row x of the design, among the active parameters.
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    entries: &'a [(usize, f64)],
+    /// Each smooth's first parameter, and the values from there on.
+    runs: &'a [(usize, &'a [f64])],
+}
+
+impl Row<'_> {
+    /// Adds weight·x.
+    #[inline(always)]
+    fn add_to(self, total: &mut [f64], weight: f64) {
+        self.entries.iter().for_each(|&(i, x)| total[i] += weight * x);
+        for &(first, values) in self.runs {
+            total[first..].iter_mut().zip(values).for_each(|(total, x)| *total += weight * x);
+        }
+    }
+
+    /// Adds a matrix that with its transpose makes weight·xx′.
+    fn add_outer(self, matrix: &mut Mat<f64>, weight: f64) {
+        vectorised(
+            #[inline(always)]
+            |_| {
+                for (at, &(j, x)) in self.entries.iter().enumerate() {
+                    let column = matrix.col_as_slice_mut(j);
+                    column[j] += weight * x * x / 2.0;
+                    Row { entries: &self.entries[..at], ..self }.add_to(column, weight * x);
+                }
+                for (at, &(first, values)) in self.runs.iter().enumerate() {
+                    for (j, x) in (first..).zip(values) {
+                        let column = matrix.col_as_slice_mut(j);
+                        Row { entries: &[], runs: &self.runs[..at] }.add_to(column, weight * x);
+                        Row { entries: &[], runs: &self.runs[at..=at] }
+                            .add_to(column, weight * x / 2.0);
+                    }
+                }
+            },
+        )
     }
 }
 

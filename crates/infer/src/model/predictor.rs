@@ -89,6 +89,11 @@ impl Slot<'_> {
         }
     }
 
+    /// Its codes, if each adds its own parameter as it is.
+    pub fn bare_codes(&self) -> Option<&[u32]> {
+        self.codes.filter(|_| self.places.is_none() && self.values.is_none())
+    }
+
     fn add_to(&self, totals: &mut [f64], theta: &[f64]) {
         let own = &theta[self.parameters.clone()];
         match (self.codes, &self.places, self.values) {
@@ -153,15 +158,19 @@ impl Predictor {
         let mut totals = vec![0.0; self.rows];
         self.slots().iter().for_each(|slot| slot.add_to(&mut totals, theta));
         for (first, smooth) in self.placed_smooths() {
+            // Where there is one curve, rows in one bin have one value.
+            let mut of_bin = vec![None; smooth.basis.bins()];
             for (row, total) in totals.iter_mut().enumerate() {
-                let weights = theta[first + smooth.level_of(row)..].iter().step_by(smooth.levels);
-                *total += smooth
-                    .basis
-                    .at(smooth.bin[row])
-                    .iter()
-                    .zip(weights)
-                    .map(|(x, b)| x * b)
-                    .sum::<f64>();
+                let (level, bin) = (smooth.level_of(row), smooth.bin[row]);
+                let value = || -> f64 {
+                    let weights = theta[first + level..].iter().step_by(smooth.levels);
+                    smooth.basis.at(bin).iter().zip(weights).map(|(x, b)| x * b).sum()
+                };
+                *total += if smooth.levels == 1 {
+                    *of_bin[bin as usize].get_or_insert_with(value)
+                } else {
+                    value()
+                };
             }
         }
         totals
@@ -225,18 +234,6 @@ impl Predictor {
             *next += smooth.levels * smooth.basis.functions;
             Some((first, smooth))
         })
-    }
-
-    /// A function that appends a row's (parameter, multiplier) pairs, but for those that are 0.
-    pub(crate) fn entries(&self) -> impl Fn(usize, &mut Vec<(usize, f64)>) + Sync {
-        let (slots, smooths) = (self.slots(), self.placed_smooths().collect::<Vec<_>>());
-        move |row, entries| {
-            entries.extend(slots.iter().map(|slot| slot.entry(row)).filter(|entry| entry.1 != 0.0));
-            for &(first, smooth) in &smooths {
-                let parameters = (first + smooth.level_of(row)..).step_by(smooth.levels);
-                entries.extend(parameters.zip(smooth.basis.at(smooth.bin[row]).iter().copied()));
-            }
-        }
     }
 
     pub(super) fn subset(&self, rows: &[usize]) -> Self {

@@ -12,7 +12,10 @@ pub use metric::Metric;
 pub(crate) use part::Part;
 
 use crate::Result;
+use crate::lanes::WIDE;
+use crate::laplace::LatentPrior;
 use crate::model::{Layout, Model, Parameters};
+use crate::monitor::Monitor;
 
 /// A log density on unconstrained parameters. It is −∞ wherever it cannot be computed.
 pub trait Density: Sync {
@@ -38,15 +41,21 @@ fn or_zero_density(log_density: f64) -> f64 {
 impl NativeModel {
     /// Groups the rows, finds the mode and expands the likelihood about it.
     pub fn new(model: Model) -> Result<Self> {
+        Self::watched(model, &())
+    }
+
+    /// The same, with a monitor. The number of its steps is not known beforehand.
+    pub fn watched(model: Model, monitor: &dyn Monitor) -> Result<Self> {
+        let parts = model.independent_parts().into_par_iter();
         let parts =
-            model.independent_parts().into_par_iter().map(Part::new).collect::<Result<_>>()?;
+            parts.map(|(own, indices)| Part::new(own, indices, monitor)).collect::<Result<_>>()?;
         Ok(Self { layout: Layout::of(&model), model, parts })
     }
 
     /// What the data say about each of a block's effects, term by term. It defines the raw effects.
     pub fn information(&self, block: usize) -> Vec<f64> {
         let mut whole = vec![0.0; self.layout.dim];
-        self.parts.iter().for_each(|part| part.scatter(&part.information, &mut whole));
+        self.parts.iter().for_each(|part| part.scatter(&part.expansion.information, &mut whole));
         whole[self.layout.effects[block].clone()].to_vec()
     }
 
@@ -82,9 +91,10 @@ impl NativeModel {
         let whole = parameters.point();
         let of_part = |part: &Part| {
             let point = part.gather(&whole);
-            let (factors, mut total) = (part.factors_at(&point), (0.0, Vec::new()));
-            part.joint.add_priors(&mut total, &point, &factors);
-            total.0 + part.log_jacobian(&factors)
+            let prior = LatentPrior::new(&part.joint, [point[part.latent_dim()..].to_vec()]);
+            let mut total = ([0.0], Vec::new());
+            prior.add_to(&part.joint, point.as_chunks().0, &mut total);
+            total.0[0] + part.log_jacobian(&prior.factors[0])
         };
         self.parts.iter().map(of_part).sum()
     }
@@ -106,11 +116,13 @@ impl Density for NativeModel {
                 point
             };
             let own: Vec<Vec<f64>> = points.iter().zip(&mut densities).map(unpack).collect();
-            let likelihoods = part.joint.log_likelihoods::<false>(&own);
-            densities
-                .iter_mut()
-                .zip(likelihoods)
-                .for_each(|(density, (value, _))| *density += value);
+            for (few, densities) in own.chunks(WIDE).zip(densities.chunks_mut(WIDE)) {
+                let lanes = (0..part.latent_dim())
+                    .map(|i| std::array::from_fn(|lane| few[lane % few.len()][i]));
+                let (values, _) =
+                    part.joint.log_likelihood::<WIDE, false>(&lanes.collect::<Vec<_>>());
+                densities.iter_mut().zip(values).for_each(|(density, value)| *density += value);
+            }
         }
         densities.into_iter().map(or_zero_density).collect()
     }

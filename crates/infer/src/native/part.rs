@@ -2,39 +2,37 @@
 
 use super::centring::Centring;
 use crate::Result;
-use crate::laplace::{Conditional, Expansion, Joint, Slices, approximate};
+use crate::laplace::{Conditional, Expansion, Joint, Marginal, approximate};
 use crate::model::{CovarianceFactor, Model};
+use crate::monitor::Monitor;
 
 pub struct Part {
     pub joint: Joint,
     /// The index in the whole model's point of each entry of its own.
     pub indices: Vec<usize>,
+    /// Its information is also the w of [`Centring`].
     pub expansion: Expansion,
-    /// The hyperparameters' approximate posterior.
-    pub slices: Slices,
-    /// For each latent value, the w of [`Centring`].
-    pub(super) information: Vec<f64>,
+    pub marginal: Marginal,
 }
 
 impl Part {
-    pub(super) fn new((model, indices): (Model, Vec<usize>)) -> Result<Self> {
+    pub(super) fn new(model: Model, indices: Vec<usize>, monitor: &dyn Monitor) -> Result<Self> {
         let joint = Joint::new(model);
-        let (expansion, slices) = approximate(&joint)?;
-        let information =
-            (0..joint.layout.latent_dim).map(|i| expansion.information_about(i)).collect();
-        Ok(Self { joint, indices, expansion, slices, information })
+        let (expansion, marginal) = approximate(&joint, monitor)?;
+        Ok(Self { joint, indices, expansion, marginal })
     }
 
     pub fn latent_dim(&self) -> usize {
         self.joint.layout.latent_dim
     }
 
-    pub fn conditional(&self, hyper: Vec<f64>) -> Option<Conditional> {
+    pub fn conditional<const L: usize>(&self, hyper: [Vec<f64>; L]) -> Conditional<L> {
         self.expansion.conditional(&self.joint, hyper)
     }
 
-    pub fn central(&self) -> Conditional {
-        self.conditional(self.slices.origin.clone()).expect("the approximation was made there")
+    /// With the hyperparameters' mode in every lane.
+    pub fn central<const L: usize>(&self) -> Conditional<L> {
+        self.conditional(std::array::from_fn(|_| self.marginal.mode().to_vec()))
     }
 
     pub fn gather(&self, whole: &[f64]) -> Vec<f64> {
@@ -51,7 +49,10 @@ impl Part {
     ) -> impl Iterator<Item = (std::ops::Range<usize>, Centring<'a>)> {
         let blocks = self.joint.layout.effects.iter().zip(factors);
         blocks.map(|(own, factor)| {
-            (own.clone(), Centring { factor, information: &self.information[own.clone()] })
+            (
+                own.clone(),
+                Centring { factor, information: &self.expansion.information[own.clone()] },
+            )
         })
     }
 
@@ -102,8 +103,9 @@ impl Part {
     pub(super) fn gradient(&self, raw: &[f64]) -> (f64, Vec<f64>) {
         let (factors, mut point) = (self.factors_at(raw), raw.to_vec());
         let (standardised, log_prior) = self.to_effects(&mut point, &factors);
-        let (log_likelihood, mut gradient) =
-            self.joint.log_likelihoods::<true>(&[&point]).remove(0);
+        let ([log_likelihood], gradient) =
+            self.joint.log_likelihood::<1, true>(point.as_chunks().0);
+        let mut gradient = gradient.into_flattened();
         let density =
             log_likelihood + log_prior + self.joint.coefficient_log_prior(&point, &mut gradient);
         for (index, (own, centring)) in self.centrings(&factors).enumerate() {

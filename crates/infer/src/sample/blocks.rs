@@ -1,22 +1,26 @@
 //! `blocks`: each independent part of a model, by joint moves where a pilot run accepts most of
 //! them, and by sweeps elsewhere.
 
+use std::array::from_fn;
+
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::independence::{Proposal, WARMUP};
+use super::independence::{self, WARMUP};
 use super::sweeps::Sweeps;
 use super::target::{Target, Walk};
 use super::{Chain, Health, Method, Monitor, Request, Run};
+use crate::lanes::WIDTH;
+use crate::native::Part;
 use crate::posterior::{pareto_k_limit, pareto_shape};
 use crate::{Density, NativeModel, Result, random_stream};
 
 const PILOT_DRAWS: usize = 160;
 /// Joint moves are not tried on more hyperparameters than this.
-const MAX_JOINT_HYPERS: usize = 8;
+const MAX_JOINT_HYPERS: usize = 6;
 const MIN_JOINT_ACCEPTANCE: f64 = 0.75;
-/// `auto` leaves `blocks` when a pilot run accepts less than this share of one of a sweep's moves.
+/// `auto` leaves `blocks` when a pilot run accepts less than this share of its sweeps.
 const MIN_ACCEPTANCE: f64 = 0.25;
 /// Above this Pareto shape the weights behave as if their variance were infinite.
 const MAX_PARETO_K: f64 = 0.5;
@@ -24,11 +28,9 @@ const MAX_PARETO_K: f64 = 0.5;
 const HARMLESS_WEIGHT: f64 = 8.0;
 /// Sweeps that stay put for longer have met a place that their steps do not suit.
 const MAX_STALL: usize = 25;
-/// Sweeps of this many chains share the lanes of one vector.
-const CHAINS_IN_STEP: usize = 4;
 
 enum Moves {
-    Joint(Proposal),
+    Joint,
     Sweeps(Sweeps),
 }
 
@@ -44,14 +46,17 @@ fn stream(seed: u32, part: usize, stream: usize) -> ChaCha8Rng {
     rng
 }
 
-fn tune(target: &Target, seed: u32, part: usize) -> Result<Sweeps> {
+fn tune(target: &Target, seed: u32, part: usize, monitor: &dyn Monitor) -> Result<Sweeps> {
     let mut pilot = stream(seed, part, 0);
-    Sweeps::tune(target, (0..CHAINS_IN_STEP).map(|_| ChaCha8Rng::from_rng(&mut pilot)).collect())
+    Sweeps::tune(target, from_fn(|_| ChaCha8Rng::from_rng(&mut pilot)), monitor)
 }
 
 fn acceptance<'a>(walks: impl IntoIterator<Item = &'a Walk>) -> f64 {
-    let shares: Vec<f64> =
-        walks.into_iter().flat_map(|walk| &walk.draws).map(|draw| draw.2).collect();
+    let shares: Vec<f64> = walks
+        .into_iter()
+        .flat_map(|walk| &walk.draws)
+        .map(|draw| f64::from(draw.accepted))
+        .collect();
     shares.iter().sum::<f64>() / shares.len() as f64
 }
 
@@ -71,17 +76,21 @@ fn judge(walks: &[Walk]) -> (Option<f64>, bool) {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(model: &'a NativeModel, other: Option<&'a dyn Density>, seed: u32) -> Result<Self> {
-        let plan = |(index, part)| {
+    pub fn new(
+        model: &'a NativeModel,
+        other: Option<&'a dyn Density>,
+        seed: u32,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let plan = |(index, part): (usize, &'a Part)| {
             let (target, rng) = (Target::new(model, part, other), &mut stream(seed, index, 0));
-            if target.central.hyper.len() <= MAX_JOINT_HYPERS {
-                let proposal = Proposal::new(&target);
-                let pilot = [proposal.walk(&target, PILOT_DRAWS, rng, &())?];
+            if part.marginal.mode().len() <= MAX_JOINT_HYPERS {
+                let pilot = [independence::walk(&target, PILOT_DRAWS, rng, &())?];
                 if acceptance(&pilot) >= MIN_JOINT_ACCEPTANCE && !judge(&pilot).1 {
-                    return Ok((target, Moves::Joint(proposal)));
+                    return Ok((target, Moves::Joint));
                 }
             }
-            let sweeps = tune(&target, seed, index)?;
+            let sweeps = tune(&target, seed, index, monitor)?;
             Ok((target, Moves::Sweeps(sweeps)))
         };
         Ok(Self {
@@ -104,25 +113,28 @@ impl<'a> Plan<'a> {
         monitor.start(self.parts.len() * request.chains * (WARMUP + request.draws));
         let of_part = |(index, (target, moves)): (usize, &(Target, Moves))| {
             let walks = |moves: &Moves| -> Result<Vec<Walk>> {
-                let rngs = (1..=request.chains).map(|chain| stream(request.seed, index, chain));
-                let (rngs, draws) = (rngs.collect::<Vec<_>>(), request.draws);
+                let (rng, draws) =
+                    (|chain: usize| stream(request.seed, index, chain + 1), request.draws);
                 match moves {
-                    Moves::Joint(proposal) => rngs
+                    Moves::Joint => (0..request.chains)
                         .into_par_iter()
-                        .map(|mut rng| proposal.walk(target, draws, &mut rng, monitor))
+                        .map(|chain| independence::walk(target, draws, &mut rng(chain), monitor))
                         .collect(),
                     Moves::Sweeps(sweeps) => {
-                        let teams = rngs.into_par_iter().chunks(CHAINS_IN_STEP);
-                        let walks = teams.map(|rngs| sweeps.walks(target, draws, rngs, monitor));
-                        Ok(walks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+                        let firsts = (0..request.chains).into_par_iter().step_by(WIDTH);
+                        let walks = firsts.map(|first| {
+                            sweeps.walks(target, draws, from_fn(|lane| rng(first + lane)), monitor)
+                        });
+                        let walks = walks.collect::<Result<Vec<_>>>()?;
+                        Ok(walks.into_iter().flatten().take(request.chains).collect())
                     }
                 }
             };
             let mut found = walks(moves)?;
             let mut verdict = judge(&found);
             // Sweeps follow the gradient into tails that joint proposals seldom reach.
-            if verdict.1 && matches!(moves, Moves::Joint(_)) {
-                found = walks(&Moves::Sweeps(tune(target, request.seed, index)?))?;
+            if verdict.1 && matches!(moves, Moves::Joint) {
+                found = walks(&Moves::Sweeps(tune(target, request.seed, index, monitor)?))?;
                 verdict = judge(&found);
             }
             Ok((found, verdict))
@@ -137,20 +149,28 @@ impl<'a> Plan<'a> {
             divergences: 0,
             fallback: None,
         };
-        let empty = |_| Chain {
-            points: vec![vec![0.0; self.dim]; request.draws],
-            statistics: vec![0.0; 2 * request.draws],
-        };
-        let mut chains: Vec<Chain> = (0..request.chains).map(empty).collect();
-        for ((target, _), walks) in self.parts.iter().zip(walks) {
-            for (chain, walk) in chains.iter_mut().zip(walks) {
-                for (draw, (point, log_density, accepted)) in walk.draws.into_iter().enumerate() {
-                    target.part.scatter(&point, &mut chain.points[draw]);
-                    chain.statistics[2 * draw] += log_density;
-                    chain.statistics[2 * draw + 1] += accepted / self.parts.len() as f64;
-                }
-            }
-        }
+        let mut walks: Vec<_> = walks.into_iter().map(Vec::into_iter).collect();
+        let chain = |_| self.join(walks.iter_mut().flat_map(Iterator::next).collect());
+        let chains = (0..request.chains).map(chain).collect();
         Ok(Run { chains, statistic_names: &["lp__", "accept_stat__"], health })
+    }
+
+    /// One chain of the whole model, from a walk of each part.
+    fn join(&self, walks: Vec<Walk>) -> Chain {
+        let (mut chain, draws) =
+            (Chain::default(), walks.first().map_or(0, |walk| walk.draws.len()));
+        let mut walks: Vec<_> = walks.into_iter().map(|walk| walk.draws.into_iter()).collect();
+        for _ in 0..draws {
+            let (point, mut statistics) = (chain.points.push_mut(vec![0.0; self.dim]), [0.0; 2]);
+            for ((target, _), draw) in
+                self.parts.iter().zip(walks.iter_mut().flat_map(Iterator::next))
+            {
+                target.part.scatter(&draw.point, point);
+                statistics[0] += draw.log_density;
+                statistics[1] += f64::from(draw.accepted) / self.parts.len() as f64;
+            }
+            chain.statistics.extend(statistics);
+        }
+        chain
     }
 }

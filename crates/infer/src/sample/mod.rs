@@ -1,9 +1,10 @@
 //! Exact samplers.
 
 mod blocks;
+mod chains;
 mod independence;
 mod nuts;
-mod surrogate;
+mod path;
 mod sweeps;
 mod target;
 
@@ -13,8 +14,10 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use crate::monitor::Monitor;
+use crate::monitor::advance;
 use crate::posterior::Draws;
-use crate::{Density, Error, NativeModel, Result};
+use crate::{Density, NativeModel, Result};
 
 /// What draws from the density.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,22 +35,6 @@ impl std::fmt::Display for Method {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
     }
-}
-
-/// Hears how far a sampler is, and may stop it. `()` does neither.
-pub trait Monitor: Sync {
-    /// A run of so many steps begins.
-    fn start(&self, _steps: usize) {}
-    /// False to cancel.
-    fn advance(&self, _steps: usize) -> bool {
-        true
-    }
-}
-
-impl Monitor for () {}
-
-fn advance(monitor: &dyn Monitor, steps: usize) -> Result<()> {
-    if monitor.advance(steps) { Ok(()) } else { Err(Error::Cancelled) }
 }
 
 /// What one run of a sampler is asked for.
@@ -117,7 +104,7 @@ pub fn sample(
 ) -> Result<Run> {
     let mut fallback = None;
     if request.method != Method::Nuts {
-        let plan = blocks::Plan::new(model, other, request.seed)?;
+        let plan = blocks::Plan::new(model, other, request.seed, monitor)?;
         fallback = plan.misfit().filter(|_| request.method == Method::Auto);
         if fallback.is_none() {
             let run = plan.run(request, monitor)?;

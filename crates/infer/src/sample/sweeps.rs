@@ -1,218 +1,100 @@
-//! Sweeps of two exact moves, for posteriors too large or too skewed for joint moves.
-//!
-//! The hyperparameters move with the whitened values held. They take a few Metropolis steps on
-//! their approximate posterior, and the exact density then accepts or rejects where they got to
-//! (Liu 2001, surrogate transitions). The whitened values move by Hamiltonian Monte Carlo, for a
-//! quarter turn of their standard normal, which is integrated exactly (Shahbaba et al. 2014).
+//! Sweeps, for posteriors too large or too skewed for joint moves: their tuning, and their walks.
 
-use std::f64::consts::FRAC_PI_2;
-
-use rand::{Rng, RngExt};
-use rand_distr::{Exp1, StandardNormal};
-use rayon::prelude::*;
-
+use super::chains::{Chains, Force, Streams, Sweep};
 use super::independence::WARMUP;
-use super::surrogate::Surrogate;
-use super::target::{State, Target, Walk};
-use super::{Monitor, advance};
-use crate::laplace::dot;
-use crate::{Error, Result};
+use super::target::{Draw, Target, Walk};
+use crate::Result;
+use crate::lanes::WIDTH;
+use crate::laplace::{HyperMove, STEPS_PER_AXIS};
+use crate::monitor::{Monitor, advance};
 
-/// The numbers of leapfrog steps to try, until a pilot run accepts enough.
-const STEPS: [usize; 6] = [1, 2, 3, 5, 8, 12];
-const PILOT_SWEEPS: usize = 12;
-const ENOUGH_ACCEPTED: f64 = 0.8;
-/// One move in this many takes shorter steps, which can leave places that are too steep for the usual ones.
-const CAREFUL_EVERY: usize = 16;
-/// A rise in energy that no accepted path goes through.
-const DIVERGED: f64 = 1000.0;
+/// The forces and pairs of turns to try, cheapest first, and the share of paths that must be accepted.
+const PATHS: [(Force, usize, f64); 6] = [
+    (Force::Rough, 1, 0.62),
+    (Force::Exact, 1, 0.7),
+    (Force::Exact, 2, 0.75),
+    (Force::Exact, 3, 0.75),
+    (Force::Exact, 5, 0.75),
+    (Force::Exact, 8, 0.0),
+];
+const PILOT_SWEEPS: usize = 10;
+/// The hyperparameters take fewer steps while less than this share of their moves is accepted.
+const ENOUGH_HYPER_ACCEPTED: f64 = 0.45;
+/// One sweep in this many takes shorter turns with the exact force, which can leave places that are
+/// too steep for the usual ones. Where the rough force will do, there are fewer of those.
+const CAREFUL_EVERY: usize = 20;
+const ROUGH_CAREFUL_EVERY: usize = 100;
+const REDRAW_EVERY: usize = 10;
 
+#[derive(Clone, Copy)]
 pub struct Sweeps {
-    steps: usize,
-    /// In the pilot run, of the move that is accepted less.
+    usual: Sweep,
+    /// In the pilot run.
     pub acceptance: f64,
 }
 
-struct Chain<R> {
-    rng: R,
-    state: State,
-    /// The hyperparameters, in the slices' coordinates.
-    u: Vec<f64>,
-}
-
-/// The chance that a move had, and whether it was made.
-#[derive(Clone, Copy)]
-struct Outcome {
-    chance: f64,
-    moved: bool,
-}
-
-/// Chains that move in step, so that their densities are computed together.
-struct Chains<'a, R> {
-    target: &'a Target<'a>,
-    surrogate: Surrogate,
-    chains: Vec<Chain<R>>,
-}
-
 impl Sweeps {
-    pub fn tune<R: Rng + Send>(target: &Target, rngs: Vec<R>) -> Result<Self> {
-        let (mut chains, mut sweeps) =
-            (Chains::start(target, rngs)?, Self { steps: 0, acceptance: 0.0 });
-        for steps in STEPS {
-            let (mut totals, count) = ([0.0; 2], (PILOT_SWEEPS * chains.chains.len()) as f64);
+    /// First the cheapest path that the whitened values allow, and then the most steps that the
+    /// hyperparameters can take.
+    pub fn tune(target: &Target, rngs: Streams, monitor: &dyn Monitor) -> Result<Self> {
+        let mut chains = Chains::start(target, rngs)?;
+        let mut pilot = |usual: Sweep| -> Result<(Self, f64)> {
+            let mut means = [0.0; 2];
             for _ in 0..PILOT_SWEEPS {
-                for (total, outcomes) in
-                    totals.iter_mut().zip([chains.move_hyper(), chains.move_whitened(steps)])
+                let outcome = chains.sweep(usual);
+                for (mean, chances) in means.iter_mut().zip([outcome.chance, outcome.hyper_chance])
                 {
-                    *total += outcomes.iter().map(|outcome| outcome.chance).sum::<f64>() / count;
+                    *mean += chances.iter().sum::<f64>() / (PILOT_SWEEPS * WIDTH) as f64;
                 }
+                advance(monitor, 0)?;
             }
-            sweeps = Self { steps, acceptance: totals[0].min(totals[1]) };
-            if totals[1] >= ENOUGH_ACCEPTED {
+            Ok((Self { usual, acceptance: means[0] }, means[1]))
+        };
+        let mut usual = Sweep { force: Force::Rough, pairs: 1, hyper: HyperMove::Steps(0) };
+        for (force, pairs, enough) in PATHS {
+            usual = Sweep { force, pairs, ..usual };
+            if pilot(usual)?.0.acceptance >= enough {
                 break;
             }
         }
-        Ok(sweeps)
+        let mut steps = STEPS_PER_AXIS * target.part.marginal.mode().len();
+        loop {
+            let (sweeps, hyper_acceptance) =
+                pilot(Sweep { hyper: HyperMove::Steps(steps), ..usual })?;
+            if sweeps.acceptance.min(hyper_acceptance) >= ENOUGH_HYPER_ACCEPTED || steps <= 3 {
+                return Ok(sweeps);
+            }
+            steps /= 3;
+        }
     }
 
     /// One walk for each random stream.
-    pub fn walks<R: Rng + Send>(
+    pub fn walks(
         &self,
         target: &Target,
         draws: usize,
-        rngs: Vec<R>,
+        rngs: Streams,
         monitor: &dyn Monitor,
-    ) -> Result<Vec<Walk>> {
-        let mut walks: Vec<(Walk, usize)> = rngs.iter().map(|_| Default::default()).collect();
+    ) -> Result<[Walk; WIDTH]> {
         let mut chains = Chains::start(target, rngs)?;
+        let (mut walks, mut stalls): ([Walk; WIDTH], _) = (Default::default(), [0; WIDTH]);
+        let careful = Sweep { force: Force::Exact, pairs: 2 * self.usual.pairs, ..self.usual };
+        let every =
+            if self.usual.force == Force::Rough { ROUGH_CAREFUL_EVERY } else { CAREFUL_EVERY };
         for iteration in 0..WARMUP + draws {
-            let is_careful = iteration < WARMUP / 4 || iteration.is_multiple_of(CAREFUL_EVERY);
-            let outcomes = chains.move_hyper().into_iter();
-            let outcomes = outcomes.zip(chains.move_whitened(if is_careful {
-                2 * self.steps + 1
-            } else {
-                self.steps
-            }));
-            let kept =
-                walks.iter_mut().zip(&chains.chains).zip(outcomes).filter(|_| iteration >= WARMUP);
-            for (((walk, stall), chain), (hyper, whitened)) in kept {
-                *stall = if whitened.moved { 0 } else { *stall + 1 };
-                walk.longest_stall = walk.longest_stall.max(*stall);
-                let accepted = (f64::from(hyper.moved) + f64::from(whitened.moved)) / 2.0;
-                walk.draws.push(target.draw(&chain.state, accepted));
+            let mut sweep = if iteration.is_multiple_of(every) { careful } else { self.usual };
+            if iteration % REDRAW_EVERY == 1 && sweep.hyper != HyperMove::Steps(0) {
+                sweep.hyper = HyperMove::Redraw;
             }
-            advance(monitor, walks.len())?;
-        }
-        Ok(walks.into_iter().map(|(walk, _)| walk).collect())
-    }
-}
-
-impl<R: Rng> Chain<R> {
-    fn normals(&mut self, count: usize) -> Vec<f64> {
-        (0..count).map(|_| self.rng.sample(StandardNormal)).collect()
-    }
-
-    /// Moves with probability min(1, ratio).
-    fn consider(&mut self, proposed: State, log_ratio: f64) -> Outcome {
-        let moved = log_ratio + self.rng.sample::<f64, _>(Exp1) > 0.0;
-        if moved {
-            self.state = proposed;
-        }
-        Outcome { chance: if log_ratio.is_nan() { 0.0 } else { log_ratio.min(0.0).exp() }, moved }
-    }
-}
-
-impl<'a, R: Rng + Send> Chains<'a, R> {
-    /// Each at the densest of a few proposals, and so never far up a steep wall.
-    fn start(target: &'a Target, rngs: Vec<R>) -> Result<Self> {
-        const STARTS: usize = 4;
-        let start = |mut rng: R| {
-            let mut draw =
-                || (0..target.part.latent_dim()).map(|_| rng.sample(StandardNormal)).collect();
-            let starts = (0..STARTS).map(|_| (target.central.clone(), draw())).collect();
-            let states = target
-                .states::<true>(starts)
-                .into_iter()
-                .filter(|state| state.log_joint.is_finite());
-            let state =
-                states.max_by(|a, b| a.log_joint.total_cmp(&b.log_joint)).ok_or(Error::NoStart)?;
-            Ok(Chain { rng, state, u: vec![0.0; target.central.hyper.len()] })
-        };
-        let chains = rngs.into_iter().map(start).collect::<Result<_>>()?;
-        Ok(Self { target, surrogate: Surrogate::new(target), chains })
-    }
-
-    fn move_hyper(&mut self) -> Vec<Outcome> {
-        let (target, surrogate) = (self.target, &self.surrogate);
-        if target.central.hyper.is_empty() {
-            return vec![Outcome { chance: 1.0, moved: true }; self.chains.len()];
-        }
-        let propose = |chain: &mut Chain<R>| {
-            let here = (chain.u.clone(), chain.state.at.clone());
-            let (u, at) = surrogate.propose(target, here, &mut chain.rng);
-            (u, (at, chain.state.whitened.clone()))
-        };
-        let (places, points): (Vec<Vec<f64>>, Vec<_>) = match target.is_large() {
-            true => self.chains.par_iter_mut().map(propose).unzip(),
-            false => self.chains.iter_mut().map(propose).unzip(),
-        };
-        let decide = |((chain, u), proposed): ((&mut Chain<R>, Vec<f64>), State)| {
-            let excess = |state: &State| state.log_density() - state.at.log_marginal;
-            let log_ratio = if u == chain.u {
-                f64::NEG_INFINITY
-            } else {
-                excess(&proposed) - excess(&chain.state)
-            };
-            let outcome = chain.consider(proposed, log_ratio);
-            if outcome.moved {
-                chain.u = u;
+            let outcome = chains.sweep(sweep);
+            for (lane, walk) in walks.iter_mut().enumerate().filter(|_| iteration >= WARMUP) {
+                let accepted = outcome.moved[lane];
+                stalls[lane] = if accepted { 0 } else { stalls[lane] + 1 };
+                walk.longest_stall = walk.longest_stall.max(stalls[lane]);
+                walk.draws.push(Draw { accepted, ..chains.draw(lane) });
             }
-            outcome
-        };
-        self.chains.iter_mut().zip(places).zip(target.states::<true>(points)).map(decide).collect()
-    }
-
-    fn move_whitened(&mut self, steps: usize) -> Vec<Outcome> {
-        let (angle, dim) = (FRAC_PI_2 / steps as f64, self.target.part.latent_dim());
-        let (sin, cos) = angle.sin_cos();
-        let mut states: Vec<State> = self.chains.iter().map(|chain| chain.state.clone()).collect();
-        let mut momenta: Vec<Vec<f64>> =
-            self.chains.iter_mut().map(|chain| chain.normals(dim)).collect();
-        let energy = |(state, momentum): (&State, &Vec<f64>)| {
-            dot(momentum, momentum) / 2.0 - state.log_joint
-        };
-        let mut before: Vec<f64> = states.iter().zip(&momenta).map(energy).collect();
-        // The force of what the standard normal leaves over.
-        let half_kick = |state: &State, momentum: &mut [f64]| {
-            let forces = state.gradient.iter().zip(&state.whitened).map(|(slope, x)| slope + x);
-            momentum.iter_mut().zip(forces).for_each(|(p, force)| *p += angle / 2.0 * force);
-        };
-        for _ in 0..steps {
-            let turn = |(mut state, momentum): (State, &mut Vec<f64>)| {
-                half_kick(&state, momentum);
-                for (x, p) in state.whitened.iter_mut().zip(momentum) {
-                    (*x, *p) = (cos * *x + sin * *p, cos * *p - sin * *x);
-                }
-                (state.at, state.whitened)
-            };
-            states = self
-                .target
-                .states::<true>(states.into_iter().zip(&mut momenta).map(turn).collect());
-            for (at, (state, momentum)) in states.iter_mut().zip(&mut momenta).enumerate() {
-                half_kick(state, momentum);
-                // A path that has diverged is rejected. It waits where it began, which is cheap to compute.
-                if !energy((state, momentum)).is_finite()
-                    || energy((state, momentum)) > before[at] + DIVERGED
-                {
-                    (*state, *momentum, before[at]) =
-                        (self.chains[at].state.clone(), vec![0.0; dim], f64::NEG_INFINITY);
-                }
-            }
+            advance(monitor, WIDTH)?;
         }
-        let after: Vec<f64> = states.iter().zip(&momenta).map(energy).collect();
-        let decide = |(at, (chain, state)): (usize, (&mut Chain<R>, State))| {
-            chain.consider(state, before[at] - after[at])
-        };
-        self.chains.iter_mut().zip(states).enumerate().map(decide).collect()
+        Ok(walks)
     }
 }
