@@ -1,44 +1,39 @@
-//! Simulation-based calibration at full length: `cargo bench --bench calibration`.
+//! Simulation-based calibration at full length: `cargo bench --bench calibration`. A word after
+//! `--` picks the models that have it in their name.
 
 use anyhow::{Result, ensure};
 use passflow::config::{Method, SamplerConfig};
 use passflow::fit::Model;
 use passflow::progress::Progress;
 use passflow::sample::Request;
-use passflow::verify::{calibrate, calibration_crossed, calibration_design, calibration_league};
-
-const REPLICATIONS: usize = 1000;
-const CROSSED: usize = 500;
-const LEAGUES: usize = 200;
+use passflow::verify::{
+    calibrate, calibration_crossed, calibration_design, calibration_league, calibration_squads,
+};
 
 fn main() -> Result<()> {
-    let sampler = |model: &Model, request: &Request| model.sample(None, request, &());
+    let (blocks, nuts) = (Method::Blocks, Method::Nuts);
+    // The model, and its replications, sampler and draws.
+    let cases = [
+        ("The paper's, 100 passes", calibration_design(100)?, 1000, blocks, 1000),
+        ("The paper's, 100 passes", calibration_design(100)?, 1000, nuts, 400),
+        ("The paper's, 1,000 passes", calibration_design(1000)?, 1000, blocks, 1000),
+        ("The paper's, 1,000 passes", calibration_design(1000)?, 1000, nuts, 400),
+        ("Crossed, 1,200 passes", calibration_crossed(1200)?, 500, blocks, 400),
+        ("Crossed, 1,200 passes", calibration_crossed(1200)?, 500, nuts, 400),
+        ("A league, 4 × 500 passes", calibration_league(4, 500)?, 200, nuts, 200),
+        ("With substitutes, 4 × 1,600 passes", calibration_squads(4, 1600)?, 300, blocks, 400),
+    ];
+    // `cargo bench` adds a flag of its own.
+    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     println!(
-        "| Passes | Sampler | Least uniform quantity | Its p-value | Limit |\n| --: | --- | --- | --: | --: |"
+        "| Model | Sampler | Least uniform quantity | Its p-value | Limit | Coverage of 95% intervals |"
     );
+    println!("| --- | --- | --- | --: | --: | --: |");
+    let sampler = |model: &Model, request: &Request| model.sample(None, request, &());
     let mut all_uniform = true;
-    for passes in [100, 1000] {
-        for (method, draws) in [(Method::Blocks, 1000), (Method::Nuts, 400)] {
-            let request = Request {
-                method,
-                draws,
-                chains: 1,
-                warmup: 300,
-                ..SamplerConfig::default().request()
-            };
-            let bar = Progress::visible().bar(REPLICATIONS, "replications");
-            let calibration =
-                calibrate(&calibration_design(passes)?, REPLICATIONS, &request, &sampler, bar)?;
-            let (quantity, p_value) = calibration.worst();
-            println!(
-                "| {passes} | {method} | `{quantity}` | {p_value:.4} | {:.4} |",
-                calibration.threshold()
-            );
-            all_uniform &= calibration.is_uniform();
-        }
-    }
-
-    for (method, draws) in [(Method::Blocks, 400), (Method::Nuts, 400)] {
+    for (name, design, replications, method, draws) in
+        cases.into_iter().filter(|case| case.0.contains(&wanted))
+    {
         let request = Request {
             method,
             draws,
@@ -46,37 +41,15 @@ fn main() -> Result<()> {
             target_acceptance: 0.95,
             ..SamplerConfig::default().request()
         };
-        let bar = Progress::visible().bar(CROSSED, "crossed models");
-        let calibration = calibrate(&calibration_crossed(1200)?, CROSSED, &request, &sampler, bar)?;
+        let bar = Progress::visible().bar(replications, "replications");
+        let calibration = calibrate(&design, replications, &request, &sampler, bar)?;
         let (quantity, p_value) = calibration.worst();
         println!(
-            "| 1,200, crossed | {method} | `{quantity}` | {p_value:.4} | {:.5} |",
-            calibration.threshold()
+            "| {name} | {method} | `{quantity}` | {p_value:.5} | {:.6} | {:.1}% |",
+            calibration.threshold(),
+            100.0 * calibration.coverage_of(|_| true)
         );
         all_uniform &= calibration.is_uniform();
-    }
-
-    let request = Request {
-        method: Method::Nuts,
-        draws: 200,
-        chains: 1,
-        warmup: 200,
-        ..SamplerConfig::default().request()
-    };
-    let bar = Progress::visible().bar(LEAGUES, "leagues");
-    let calibration = calibrate(&calibration_league(4, 500)?, LEAGUES, &request, &sampler, bar)?;
-    let (quantity, p_value) = calibration.worst();
-    println!(
-        "| 4 × 500, league | nuts | `{quantity}` | {p_value:.4} | {:.5} |",
-        calibration.threshold()
-    );
-    all_uniform &= calibration.is_uniform();
-    println!("\n| In the league | Coverage of 95% intervals |\n| --- | --: |");
-    for group in ["holding", "success", "receiver", "turnover", "effects sd", "effects cor"] {
-        println!(
-            "| {group} | {:.1}% |",
-            100.0 * calibration.coverage_of(|name| name.starts_with(group))
-        );
     }
     ensure!(all_uniform, "some ranks are not uniform");
     Ok(())

@@ -1,102 +1,88 @@
 //! Whole processes: their time and their memory.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use passflow::config::Config;
-use passflow::fit::Model;
-use passflow::progress::Progress;
-use passflow::verify::toy_rows;
 use serde_json::Value;
 
 use crate::contest::{Cost, measure};
 
 const REPEATS: usize = 5;
+/// A command that takes more CPU-seconds is run once.
+const MAX_REPEATED: f64 = 10.0;
 
-/// The run of median CPU time, after one that warms the caches and compiles.
-fn median_cost(run: impl Fn() -> Result<Cost>) -> Result<Cost> {
-    run()?;
-    let mut costs: Vec<Cost> = (0..REPEATS).map(|_| run()).collect::<Result<_>>()?;
+type Arguments<'a> = [&'a dyn AsRef<OsStr>];
+
+/// The run of median CPU time.
+fn median_cost(command: &str, arguments: &Arguments, out: &Path) -> Result<Cost> {
+    let start: &Arguments =
+        &[&"command", &env!("CARGO_BIN_EXE_passflow"), &command, &"--out", &out];
+    let run = || measure(&[start, arguments].concat());
+    let mut costs = vec![run()?];
+    while costs[0].cpu < MAX_REPEATED && costs.len() < REPEATS {
+        costs.push(run()?);
+    }
     costs.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
-    Ok(costs.swap_remove(REPEATS / 2))
+    Ok(costs.swap_remove(costs.len() / 2))
 }
 
 /// A copy of a Wyscout season's folder with only one team's matches.
-fn team_files(season: &Path, team: &str) -> Result<tempfile::TempDir> {
+fn team_files(season: &Path, match_ids: &[&str]) -> Result<tempfile::TempDir> {
     let folder = tempfile::tempdir()?;
     fs::create_dir(folder.path().join("events"))?;
-    let matches: Vec<Value> =
-        serde_json::from_slice(&fs::read(season.join("matches_Italy.json"))?)?;
-    let of_team = matches
-        .iter()
-        .filter(|about| about["label"].as_str().is_some_and(|label| label.contains(team)));
-    let events = of_team.map(|about| format!("events/{}.json", about["wyId"]));
-    for name in
-        events.chain(["matches_Italy.json", "players.json", "teams.json"].map(str::to_owned))
-    {
+    let mut names: Vec<_> = match_ids.iter().map(|id| format!("events/{id}.json").into()).collect();
+    for entry in fs::read_dir(season)? {
+        let entry = entry?;
+        names.extend(entry.file_type()?.is_file().then(|| entry.file_name()));
+    }
+    for name in names {
         fs::copy(season.join(&name), folder.path().join(&name))?;
     }
     Ok(folder)
 }
 
-/// `passflow fit` from raw files, with the default model.
-pub fn fit_commands(season: &Path, team: &str) -> Result<()> {
+pub fn fit_command(label: &str, arguments: &Arguments) -> Result<()> {
+    let out = tempfile::tempdir()?;
+    let cost = median_cost("fit", arguments, out.path())?;
+    let record: Value = serde_json::from_slice(&fs::read(out.path().join("run.json"))?)?;
+    let fits = record["fits"].as_array().context("run.json has no fits")?;
+    let sizes = fits.iter().filter_map(|fit| fit["diagnostics"]["ess_bulk"].as_f64());
+    let longest = fits.iter().filter_map(|fit| fit["draws_per_chain"].as_u64()).max();
     println!(
-        "\n### Whole commands\n\n| `passflow fit` on | Wall s | CPU s | Peak MB | Least bulk ESS |"
+        "{label}: {cost}, least bulk ESS {:.0}, chains of up to {}",
+        sizes.fold(f64::INFINITY, f64::min),
+        longest.unwrap_or(0)
     );
-    println!("| --- | --: | --: | --: | --: |");
-    let own_files = team_files(season, team)?;
-    let one_team = format!("--team={team}");
-    for (label, data, teams) in [
-        ("its own 38 files", own_files.path(), Some(&one_team)),
-        ("the league's files", season, Some(&one_team)),
-        ("all 20 teams", season, None),
-    ] {
-        for verify in [false, true] {
-            let out = tempfile::tempdir()?;
-            let mut arguments: Vec<&dyn AsRef<std::ffi::OsStr>> =
-                vec![&"command", &env!("CARGO_BIN_EXE_passflow"), &"fit", &"--quiet"];
-            let out_path = out.path();
-            arguments.extend([&"--data" as &dyn AsRef<_>, &data, &"--out", &out_path]);
-            arguments.extend(teams.map(|team| team as &dyn AsRef<_>));
-            arguments.extend((!verify).then_some(&"--no-verify" as &dyn AsRef<_>));
-            let cost = median_cost(|| measure(&arguments))?;
-            let record: Value = serde_json::from_slice(&fs::read(out_path.join("run.json"))?)?;
-            let fits = record["fits"].as_array().context("run.json has no fits")?;
-            let ess = fits
-                .iter()
-                .filter_map(|fit| fit["diagnostics"]["ess_bulk"].as_f64())
-                .fold(f64::INFINITY, f64::min);
-            let (who, checked) = (
-                if teams.is_some() { format!("{team}, ") } else { String::new() },
-                if verify { ", with Stan's check" } else { "" },
-            );
-            println!(
-                "| {who}{label}{checked} | {:.2} | {:.2} | {:.0} | {ess:.0} |",
-                cost.wall, cost.cpu, cost.megabytes
-            );
-        }
-    }
     Ok(())
 }
 
-/// What the child processes of [`scaling`] do.
-pub fn fit_simulated(passes: usize) -> Result<()> {
-    let config = Config::default();
-    Model::of_team(&toy_rows(passes, 1), &config)?.fit(&config, &Progress::default()).map(drop)
-}
-
-pub fn scaling() -> Result<()> {
-    println!(
-        "\n### Ten times the passes\n\n| Simulated passes | CPU s | Peak MB |\n| --: | --: | --: |"
-    );
-    let this_program = std::env::current_exe()?;
-    for passes in [1_600, 16_000, 160_000] {
-        let cost = median_cost(|| {
-            measure(&[&"command", &this_program, &format!("--fit-simulated={passes}")])
-        })?;
-        println!("| {passes} | {:.3} | {:.0} |", cost.cpu, cost.megabytes);
+/// From raw files to reports.
+pub fn run(season: &Path, team: &str, match_ids: &[&str]) -> Result<()> {
+    println!("\n### Whole commands\n");
+    let (files, specs) = (team_files(season, match_ids)?, tempfile::tempdir()?);
+    let own_files: &Arguments = &[&"--data", &files.path(), &"--team", &team];
+    for preset in ["passing", "paper"] {
+        let options: &Arguments = &[&"--preset", &preset, &"--no-verify"];
+        fit_command(&format!("`fit`, {preset}, {team}"), &[own_files, options].concat())?;
+        fit_command(
+            &format!("`fit`, {preset}, every team"),
+            &[&[&"--data" as _, &season as _], options].concat(),
+        )?;
+        let [plain, richer] =
+            ["plain", "richer"].map(|name| specs.path().join(format!("{name}.toml")));
+        let spec = format!("[model]\npreset = '{preset}'\n");
+        fs::write(&plain, &spec)?;
+        fs::write(
+            &richer,
+            spec + "success.covariates = ['length', 'forward', 'air', 'x', 'width']\n",
+        )?;
+        let arguments = [&[&plain as _, &richer as _], own_files].concat();
+        println!(
+            "`compare`, {preset}, {team}: {}",
+            median_cost("compare", &arguments, &specs.path().join(preset))?
+        );
     }
     Ok(())
 }

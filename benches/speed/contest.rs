@@ -1,6 +1,6 @@
 //! Running passflow and its peers on one design, and printing how they compare.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +10,7 @@ use passflow::design::Design;
 use passflow::fit::Model;
 use passflow::model::Summary;
 use passflow::posterior::Draws;
-use passflow::sample::Request;
+use passflow::sample::{Method, Request};
 use passflow::stan::Compiler;
 use passflow::verify::{compare, critical_z};
 use serde::Deserialize;
@@ -29,13 +29,27 @@ pub struct Cost {
     pub megabytes: f64,
 }
 
+impl std::fmt::Display for Cost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:.2} s wall, {:.2} CPU-s, {:.0} MB", self.wall, self.cpu, self.megabytes)
+    }
+}
+
+pub fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
 /// Runs `peers.py` with the Python of PASSFLOW_BENCH_PYTHON.
 pub fn measure(arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Result<Cost> {
     let python =
         std::env::var_os("PASSFLOW_BENCH_PYTHON").context("run this through scripts/benchmark")?;
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/speed/peers.py");
-    let output =
-        Command::new(python).arg(script).args(arguments).stderr(Stdio::inherit()).output()?;
+    let script = in_project("benches/speed/peers.py");
+    let output = Command::new(python)
+        .arg("-B")
+        .arg(script)
+        .args(arguments)
+        .stderr(Stdio::inherit())
+        .output()?;
     ensure!(output.status.success(), "a measured command failed");
     Ok(serde_json::from_slice(&output.stdout)?)
 }
@@ -44,7 +58,7 @@ pub fn measure(arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Result<Cost> {
 #[derive(Clone, Copy)]
 pub struct Peer(pub &'static str, pub &'static str, pub usize, pub usize);
 
-/// A Stan program with its data.
+/// A Stan program, or the name of a Python module that has a PyMC model, with its data.
 pub struct Program {
     pub name: &'static str,
     pub text: String,
@@ -55,14 +69,9 @@ pub struct Program {
 pub struct Contest {
     pub model: Model,
     draws: Draws,
-    ess_per_second: f64,
-}
-
-pub fn print_header(title: &str) {
-    println!(
-        "\n### {title}\n\n| Sampler | CPU s | Least bulk ESS | ESS per CPU s | passflow is faster by | Largest z (limit) |"
-    );
-    println!("| --- | --: | --: | --: | --: | --: |");
+    method: Method,
+    pub cpu: f64,
+    pub ess: f64,
 }
 
 fn least_ess(design: &Design, draws: &Draws) -> Result<f64> {
@@ -71,7 +80,7 @@ fn least_ess(design: &Design, draws: &Draws) -> Result<f64> {
 
 impl Contest {
     /// Times everything from the design to constrained draws, with default settings.
-    pub fn new(title: &str, design: &Design) -> Result<Self> {
+    pub fn new(design: &Design) -> Result<Self> {
         let mut runs = Vec::new();
         for seed in 1..=REPEATS {
             let (design, request) =
@@ -80,35 +89,50 @@ impl Contest {
             let model = Model::new(design)?;
             let sampled = model.sample(None, &request, &())?;
             let cpu = started.elapsed().as_secs_f64();
-            let ess_per_second = least_ess(&model.design, &sampled.draws)? / cpu;
-            runs.push((
+            let ess = least_ess(&model.design, &sampled.draws)?;
+            runs.push(Self {
+                model,
+                draws: sampled.draws,
+                method: sampled.health.method,
                 cpu,
-                sampled.health.method,
-                Self { model, draws: sampled.draws, ess_per_second },
-            ));
+                ess,
+            });
         }
-        runs.sort_by(|a, b| a.2.ess_per_second.total_cmp(&b.2.ess_per_second));
-        let (cpu, method, contest) = runs.swap_remove(runs.len() / 2);
-        print_header(title);
-        println!(
-            "| passflow ({method}) | {cpu:.3} | {:.0} | {:.0} | | |",
-            contest.ess_per_second * cpu,
-            contest.ess_per_second
-        );
-        Ok(contest)
+        runs.sort_by(|a, b| a.speed().total_cmp(&b.speed()));
+        Ok(runs.swap_remove(runs.len() / 2))
     }
 
-    /// Runs a peer, prints its row, and gives its effective draws per CPU-second.
+    fn speed(&self) -> f64 {
+        self.ess / self.cpu
+    }
+
+    /// Prints the head of a table, and passflow's row.
+    pub fn announced(self, title: &str) -> Self {
+        println!(
+            "\n### {title}\n\n| Sampler | CPU s | Least bulk ESS | ESS per CPU s | passflow is faster by | Largest z (limit) |"
+        );
+        println!("| --- | --: | --: | --: | --: | --: |");
+        println!(
+            "| passflow ({}) | {:.3} | {:.0} | {:.0} | | |",
+            self.method,
+            self.cpu,
+            self.ess,
+            self.speed()
+        );
+        self
+    }
+
+    /// Runs a peer, and prints its row.
     pub fn against(
         &self,
         Peer(sampler, adaptation, warmup, draws): Peer,
         program: &Program,
         compiler: &Compiler,
-    ) -> Result<f64> {
-        let binary = if sampler == "nutpie" {
-            compiler.library(&program.text)?
-        } else {
-            compiler.executable(&program.text)?
+    ) -> Result<()> {
+        let binary = match sampler {
+            "pymc" => program.text.clone().into(),
+            "nutpie" => compiler.library(&program.text)?,
+            _ => compiler.executable(&program.text)?,
         };
         let folder = tempfile::tempdir()?;
         let data = folder.path().join("data.json");
@@ -141,12 +165,12 @@ impl Contest {
             program.name,
             cost.cpu,
             ess / cost.cpu,
-            self.ess_per_second * cost.cpu / ess,
+            self.speed() * cost.cpu / ess,
             differences[0].z.abs(),
             critical_z(differences.len()),
             differences[0].statistic,
             differences[0].quantity
         );
-        Ok(ess / cost.cpu)
+        Ok(())
     }
 }

@@ -1,8 +1,9 @@
-//! passflow beside CmdStan and nutpie, on the same data. Run it with `scripts/benchmark`.
+//! passflow beside nutpie, CmdStan, mgcv and glmmTMB, on the same rows. Run it with `scripts/benchmark`.
 
 mod cases;
 mod commands;
 mod contest;
+mod engine;
 mod league;
 
 use std::path::PathBuf;
@@ -23,8 +24,11 @@ use contest::{Contest, Peer, Program};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const LOW_RANK: [Peer; 2] =
-    [Peer("nutpie", "low-rank", 300, 1000), Peer("nutpie", "low-rank", 800, 1000)];
-const DIAGONAL: Peer = Peer("nutpie", "diagonal", 300, 1000);
+    [Peer("nutpie", "low_rank", 300, 1000), Peer("nutpie", "low_rank", 800, 1000)];
+/// Variances of the draws suit the default model best, and nutpie's own choice is run beside them.
+const DRAW_DIAGONAL: Peer = Peer("nutpie", "draw_diag", 300, 1000);
+const PYMC: [Peer; 2] = [Peer("pymc", "draw_diag", 300, 1000), Peer("pymc", "diag", 300, 1000)];
+const DIAGONAL: Peer = Peer("nutpie", "diag", 300, 1000);
 const CMDSTAN: Peer = Peer("cmdstan", "diag_e", 400, 600);
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -33,7 +37,7 @@ enum Case {
     Default,
     /// The paper's model on 16,000 passes, against nutpie
     Season,
-    /// The same against CmdStan, which takes about five minutes
+    /// The same against CmdStan, and against nutpie on our program
     Cmdstan,
     /// 1,000 passes
     Small,
@@ -41,26 +45,35 @@ enum Case {
     Large,
     /// Continuous covariates in every module
     Continuous,
-    /// The whole `fit` command
+    /// Whole commands, from files to reports
     Commands,
-    /// Time and memory as the passes grow
-    Scaling,
+    /// Each instruction set that the machine has
+    Kernels,
+    /// A factor with 20 levels and with 200
+    Factor,
+    /// A league's `success` model, against mgcv and glmmTMB
+    Mgcv,
+    /// That model on five leagues
+    Leagues,
     /// One fit of the whole league, with every player and all four modules
     League,
+    /// Whether NUTS finds the same posteriors for a league. It times nothing
+    Nuts,
 }
 
 #[derive(Parser)]
 struct Options {
-    /// The folder of the public Wyscout Serie A 2017/18 season, one file for each match
-    #[arg(required_unless_present = "fit_simulated")]
-    season: Option<PathBuf>,
+    /// The folder of a public Wyscout season, one file for each match
+    season: PathBuf,
     /// [default: all]
     cases: Vec<Case>,
-    /// A team with 16,000 passes in one formation
-    #[arg(long, default_value = "Lazio")]
-    team: String,
+    /// [default: the team with the median number of passes]
+    #[arg(long)]
+    team: Option<String>,
+    #[arg(long, hide = true, requires = "seconds")]
+    copies: Option<usize>,
     #[arg(long, hide = true)]
-    fit_simulated: Option<usize>,
+    seconds: Option<PathBuf>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -68,22 +81,26 @@ struct Options {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    if let Some(passes) = options.fit_simulated {
-        return commands::fit_simulated(passes);
+    let season = &options.season;
+    if let Some((leagues, seconds)) = options.copies.zip(options.seconds) {
+        return league::fit_copies(season, leagues, &seconds);
     }
-    let season = options.season.context("name the season's folder")?;
     let wants = |case| options.cases.is_empty() || options.cases.contains(&case);
     let (mut config, progress) = (Config::default(), Progress::default());
-    (config.data.path, config.model.clock) = (vec![season.clone()], Clock::TeamGap);
-    config.model.preset = Preset::Paper;
-    let dataset = load_teams(&config, &progress)?;
-    let mut teams: Vec<&TeamRows> = dataset.teams.iter().collect();
-    teams.sort_by_key(|rows| rows.team != options.team);
-    anyhow::ensure!(
-        teams[0].team == options.team,
-        "the season has no team called {}",
-        options.team
-    );
+    config.data.path = vec![season.clone()];
+    let mut seasons = load_teams(&config, &progress)?.teams;
+    seasons.sort_by_key(|rows| rows.passes.len());
+    let team = options.team.unwrap_or_else(|| seasons[seasons.len() / 2].team.clone());
+    let own = seasons
+        .into_iter()
+        .find(|rows| rows.team == team)
+        .context("the season has no such team")?;
+    let default = Design::new(&own, &config.model, config.priors)?;
+
+    (config.model.preset, config.model.clock) = (Preset::Paper, Clock::TeamGap);
+    let formations = load_teams(&config, &progress)?.teams;
+    let mut teams: Vec<&TeamRows> = formations.iter().collect();
+    teams.sort_by_key(|rows| std::cmp::Reverse(rows.passes.len()));
 
     // The peers get the fastest build that this machine can run. passflow's binary is portable.
     let flags = Flags {
@@ -107,59 +124,60 @@ fn main() -> Result<()> {
             data: contest.model.stan_data(&[])?,
         })
     };
-    let fastest = |contest: &Contest, peers: &[Peer], program: &Program| {
-        peers.iter().try_fold(0.0, |best, &peer| {
-            anyhow::Ok(contest.against(peer, program, &compiler)?.max(best))
-        })
+    let race = |contest: &Contest, peers: &[Peer], program: &Program| {
+        peers.iter().try_for_each(|&peer| contest.against(peer, program, &compiler))
     };
 
     if wants(Case::Default) {
-        let mut config = Config::default();
-        (config.data.path, config.data.teams) = (vec![season.clone()], vec![options.team.clone()]);
-        let rows = &load_teams(&config, &progress)?.teams[0];
-        let design = Design::new(rows, &config.model, config.priors)?;
-        let contest = Contest::new("The default model, one team-season", &design)?;
-        fastest(&contest, &[DIAGONAL, LOW_RANK[0]], &rendered(&contest)?)?;
+        let title = format!("The default model, {team}'s {} passes", own.passes.len());
+        let contest = Contest::new(&default)?.announced(&title);
+        let ours = rendered(&contest)?;
+        let pymc =
+            Program { name: "`passing.py`", text: "passing".to_owned(), data: ours.data.clone() };
+        race(&contest, &PYMC, &pymc)?;
+        race(&contest, &[DRAW_DIAGONAL], &ours)?;
     }
     if wants(Case::Season) || wants(Case::Cmdstan) {
         let (design, tuned) = paper(16_000)?;
-        let contest = Contest::new("The paper's model, 16,000 passes", &design)?;
+        let contest = Contest::new(&design)?.announced("The paper's model, 16,000 passes");
         if wants(Case::Season) {
-            fastest(&contest, &LOW_RANK, &tuned)?;
-            fastest(&contest, &[DIAGONAL, LOW_RANK[0]], &rendered(&contest)?)?;
+            race(&contest, &LOW_RANK, &tuned)?;
         }
         if wants(Case::Cmdstan) {
-            fastest(&contest, &[CMDSTAN], &tuned)?;
-            fastest(&contest, &[CMDSTAN], &rendered(&contest)?)?;
+            race(&contest, &[CMDSTAN], &tuned)?;
+            race(&contest, &[CMDSTAN, DIAGONAL, LOW_RANK[0]], &rendered(&contest)?)?;
         }
     }
     if wants(Case::Small) {
         let (design, tuned) = paper(1_000)?;
-        fastest(
-            &Contest::new("1,000 passes", &design)?,
+        race(
+            &Contest::new(&design)?.announced("1,000 passes"),
             &[LOW_RANK[0], LOW_RANK[1], DIAGONAL, CMDSTAN],
             &tuned,
         )?;
     }
     if wants(Case::Large) {
         let (design, tuned) = paper(160_000)?;
-        fastest(&Contest::new("160,000 passes", &design)?, &LOW_RANK[..1], &tuned)?;
+        race(&Contest::new(&design)?.announced("160,000 passes"), &LOW_RANK[..1], &tuned)?;
     }
     if wants(Case::Continuous) {
         let (mut design, _) = paper(16_000)?;
         cases::add_continuous_covariates(&mut design);
-        let contest =
-            Contest::new("Continuous covariates in every module, 16,000 passes", &design)?;
-        fastest(&contest, &[DIAGONAL], &rendered(&contest)?)?;
+        let contest = Contest::new(&design)?
+            .announced("Continuous covariates in every module, 16,000 passes");
+        race(&contest, &[DIAGONAL], &rendered(&contest)?)?;
     }
-    if wants(Case::Commands) {
-        commands::fit_commands(&season, &options.team)?;
-    }
-    if wants(Case::Scaling) {
-        commands::scaling()?;
-    }
-    if wants(Case::League) {
-        league::run(&season, &compiler)?;
-    }
-    Ok(())
+    let (papers, _) = paper(16_000)?;
+    let both = [("Default", &default), ("The paper's", &papers)];
+    let match_ids: Vec<&str> = own.matches.iter().map(|facts| &*facts.id).collect();
+    let others: [(Case, &dyn Fn() -> Result<()>); 7] = [
+        (Case::Commands, &|| commands::run(season, &team, &match_ids)),
+        (Case::Kernels, &|| engine::kernels(&both)),
+        (Case::Factor, &|| engine::factor_levels(&both)),
+        (Case::Mgcv, &|| league::beside_r(season)),
+        (Case::Leagues, &|| league::five_leagues(season)),
+        (Case::League, &|| league::whole_process(season)),
+        (Case::Nuts, &|| league::beside_nuts(season)),
+    ];
+    others.iter().filter(|(case, _)| wants(*case)).try_for_each(|(_, run)| run())
 }

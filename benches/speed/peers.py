@@ -1,19 +1,21 @@
 """Runs one peer of the speed benchmark, and prints what it cost as JSON.
 
 peers.py nutpie LIBRARY DATA FOLDER ADAPTATION CHAINS WARMUP DRAWS
+peers.py pymc MODULE DATA FOLDER ADAPTATION CHAINS WARMUP DRAWS
 peers.py cmdstan EXECUTABLE DATA FOLDER METRIC CHAINS WARMUP DRAWS
-peers.py gradient LIBRARY DATA COUNT
 peers.py command PROGRAM ARGUMENT...
 
 The samplers write FOLDER/chain-N.csv, with Stan's column names.
 """
 
+import importlib
 import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 Cost = dict[str, float]
 SEED = 1
@@ -45,17 +47,23 @@ def cmdstan(
     return run_together([command(chain) for chain in range(1, chains + 1)])
 
 
-def nutpie(
-    library: str, data: str, folder: Path, adaptation: str, chains: int, warmup: int, draws: int
-) -> Cost:
+def compiled(peer: str, source: str, data: str) -> Any:
     # Imported here, so that the memory of other commands does not count these modules.
-    import numpy as np
-    from nutpie import _lib, sample
+    from nutpie import _lib, compile_pymc_model
     from nutpie.compile_stan import CompiledStanModel
 
-    model = CompiledStanModel(
-        _coords=None, dims=None, code="", data=None, library=_lib.StanLibrary(library), model=None
-    ).with_data(**json.loads(Path(data).read_text()))
+    values = json.loads(Path(data).read_text())
+    if peer == "pymc":
+        return compile_pymc_model(importlib.import_module(source).model(values))
+    return CompiledStanModel(
+        _coords=None, dims=None, code="", data=None, library=_lib.StanLibrary(source), model=None
+    ).with_data(**values)
+
+
+def nutpie(model: Any, folder: Path, adaptation: str, chains: int, warmup: int, draws: int) -> Cost:
+    import numpy as np
+    from nutpie import sample
+
     started, cpu_started = time.perf_counter(), time.process_time()
     trace = sample(
         model,
@@ -65,7 +73,7 @@ def nutpie(
         seed=SEED,
         save_warmup=False,
         progress_bar=False,
-        low_rank_modified_mass_matrix=adaptation == "low-rank",
+        adaptation=adaptation,
     )
     cost = {"cpu": time.process_time() - cpu_started, "wall": time.perf_counter() - started}
     columns = {
@@ -80,29 +88,14 @@ def nutpie(
     return cost
 
 
-def gradient(library: str, data: str, count: int) -> Cost:
-    """The cost of one gradient, after a first that lets Stan allocate its memory."""
-    import numpy as np
-    from bridgestan import StanModel
-
-    model = StanModel(library, data)
-    point = np.random.default_rng(SEED).normal(scale=0.01, size=model.param_unc_num())
-    model.log_density_gradient(point)
-    started, cpu_started = time.perf_counter(), time.process_time()
-    for _ in range(count):
-        model.log_density_gradient(point)
-    cpu, wall = time.process_time() - cpu_started, time.perf_counter() - started
-    return {"cpu": cpu / count, "wall": wall / count}
-
-
 def main(peer: str, *arguments: str) -> Cost:
     if peer == "command":
         return run_together([list(arguments)])
-    if peer == "gradient":
-        return gradient(arguments[0], arguments[1], int(arguments[2]))
-    binary, data, folder, variant, chains, warmup, draws = arguments
-    sampler = {"nutpie": nutpie, "cmdstan": cmdstan}[peer]
-    return sampler(binary, data, Path(folder), variant, int(chains), int(warmup), int(draws))
+    source, data, folder, variant = arguments[:4]
+    chains, warmup, draws = map(int, arguments[4:])
+    if peer == "cmdstan":
+        return cmdstan(source, data, Path(folder), variant, chains, warmup, draws)
+    return nutpie(compiled(peer, source, data), Path(folder), variant, chains, warmup, draws)
 
 
 if __name__ == "__main__":

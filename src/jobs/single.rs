@@ -17,7 +17,7 @@ use crate::report;
 use crate::rows::TeamRows;
 use crate::runs::{
     DRAWS_FILE, FitRecord, Movement, STORED, SavedFit, StanCheck, StoredFile, StoredRun,
-    StoredTerm, TeamRecord, draws_parquet, write_matches, write_terms,
+    StoredTerm, TeamRecord, write_draws, write_matches, write_terms,
 };
 use crate::stan::{self, ChainHeader};
 use crate::verify::Probe;
@@ -146,7 +146,14 @@ impl<'a> UnsavedFit<'a> {
     fn write_results(&self, out: &OutputFolder, folder: &str) -> Result<Vec<StoredFile>> {
         let write = |name: &str, bytes: &[u8]| out.write(&format!("{folder}/{name}"), bytes);
         write("model.stan", self.program.as_bytes())?;
-        write("data.json", self.model.stan_data(&self.config.stan.generate)?.as_bytes())?;
+        out.write_with(&format!("{folder}/data.json"), |stream| {
+            stan::write_data(
+                &self.model.design,
+                &self.model.native,
+                &self.config.stan.generate,
+                stream,
+            )
+        })?;
         write("keys.csv", &stan::keys_csv(&self.model.design)?)?;
         write("summary.csv", &report::summary_csv(&[(self.name, &self.fit.summary)])?)?;
         write("effects.csv", &report::effects_csv(&self.figures)?)?;
@@ -164,9 +171,10 @@ impl<'a> UnsavedFit<'a> {
         }
         let quantities: Vec<Quantity> =
             self.fit.summary.all().map(|one| one.quantity.clone()).collect();
-        let named = draws_parquet(&quantities, &self.fit.sampled.draws)?;
         let mut files = self.write_chains(out, folder)?;
-        files.push(StoredFile::write(out, folder, DRAWS_FILE.to_owned(), &named)?);
+        files.push(StoredFile::write_with(out, folder, DRAWS_FILE.to_owned(), |stream| {
+            write_draws(&quantities, &self.fit.sampled.draws, stream)
+        })?);
         Ok(files)
     }
 

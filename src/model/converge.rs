@@ -14,6 +14,9 @@ use crate::stan::Sampled;
 /// With fewer effective draws than this for each draw, `nuts` converges sooner than longer chains of `blocks`.
 const MIN_BLOCKS_EFFICIENCY: f64 = 0.025;
 
+/// One run of an engine. It gets the draws of the run before, in case it can go on from them.
+pub(super) type Runner<'a> = dyn FnMut(&Request, Option<Draws>, &Bar) -> Result<Sampled> + 'a;
+
 pub struct Fit {
     pub sampled: Sampled,
     pub summary: Summary,
@@ -52,18 +55,18 @@ impl Fit {
 
 /// Repeats `run` with longer chains, shorter steps or the other sampler, until nothing is in doubt or
 /// nothing is left to try. The seed stays, so a longer chain starts with the draws of the shorter one.
-pub fn sample_until_converged(
+pub(super) fn sample_until_converged(
     quantities: &dyn Fn(&Draws) -> Vec<Quantity>,
     config: &SamplerConfig,
     progress: &Progress,
-    run: &dyn Fn(&Request, &Bar) -> Result<Sampled>,
+    run: &mut Runner,
 ) -> Result<Fit> {
     let (mut request, mut stricter) =
         (config.request(), SamplerConfig::TARGET_ACCEPTANCES[1..].iter());
-    let (bar, mut fallback) = (progress.bar(0, "sampling"), None);
+    let (mut label, mut earlier, mut fallback) = ("sampling", None, None);
     loop {
         progress.ensure_not_cancelled()?;
-        let mut sampled = run(&request, &bar)?;
+        let mut sampled = run(&request, earlier.take(), &progress.bar(0, label))?;
         fallback = sampled.health.fallback.or(fallback);
         sampled.health.fallback = fallback.clone();
         if fallback.is_some() {
@@ -83,16 +86,19 @@ pub fn sample_until_converged(
             && let Some(&target) = stricter.next()
         {
             request.target_acceptance = target;
-            bar.set_message("sampling with shorter steps");
+            label = "sampling with shorter steps";
         } else if !worst.has_converged() && may_leave_blocks && (is_crawling || is_at_cap) {
             fallback = Some("blocks did not converge".to_owned());
             request = Request { method: Method::Nuts, ..config.request() };
         } else if !worst.has_converged() && !is_at_cap {
-            let growth = (1.25 * MIN_ESS / ess).clamp(2.0, 8.0);
-            request.draws = (request.draws * growth as usize).min(config.max_draws.get());
-            bar.set_message("sampling on");
+            // Only `blocks` goes on from where it was, so only it can afford small steps.
+            let least = if sampled.health.method == Method::Blocks { 1.5 } else { 2.0 };
+            let growth = (1.25 * MIN_ESS / ess).clamp(least, 8.0);
+            request.draws = ((request.draws as f64 * growth) as usize).min(config.max_draws.get());
+            label = "sampling on";
         } else {
             return Ok(Fit { sampled, summary });
         }
+        earlier = Some(sampled.draws);
     }
 }

@@ -7,7 +7,8 @@ mod summary;
 
 use anyhow::{Result, bail};
 
-pub use converge::{Fit, sample_until_converged};
+pub use converge::Fit;
+use converge::{Runner, sample_until_converged};
 pub use summary::{Estimate, MAX_RHAT, MIN_ESS, Summary, Worst};
 
 use crate::config::{Config, Engine, Generated, Method};
@@ -17,7 +18,7 @@ use crate::infer::{self, NativeModel};
 use crate::posterior::Draws;
 use crate::progress::{Bar, Cancelled, Progress};
 use crate::rows::TeamRows;
-use crate::sample::{Monitor, Request, sample};
+use crate::sample::{Monitor, Request, Run, Sampler, sample};
 use crate::stan::{self, CmdStan, Compiler, Executable, Flags, Sampled};
 
 /// A posterior, ready to be sampled.
@@ -57,6 +58,18 @@ fn explained(error: infer::Error) -> anyhow::Error {
         }
         _ => error.into(),
     }
+}
+
+/// A run's draws, after the earlier ones if it goes on from them.
+fn sampled(
+    run: Run,
+    earlier: Option<Draws>,
+    draws_of: impl FnOnce(Run) -> Result<Draws>,
+) -> Result<Sampled> {
+    let (health, earlier) = (run.health.clone(), earlier.filter(|_| run.continues));
+    let draws =
+        earlier.into_iter().rfold(draws_of(run)?, |later, earlier| earlier.followed_by(later));
+    Ok(Sampled { draws, health, cmdstan_files: Vec::new() })
 }
 
 impl Model {
@@ -117,11 +130,7 @@ impl Model {
         monitor: &dyn Monitor,
     ) -> Result<Sampled> {
         let run = sample(&self.native, density, request, monitor).map_err(explained)?;
-        Ok(Sampled {
-            health: run.health.clone(),
-            draws: run.draws(&self.native),
-            cmdstan_files: Vec::new(),
-        })
+        sampled(run, None, |run| Ok(run.draws(&self.native)))
     }
 
     /// Samples with the config's engine and method, until the draws have converged or reach its cap.
@@ -132,9 +141,8 @@ impl Model {
             Some(_) => own_program::quantities(&quantities, &self.design, draws),
             None => quantities.clone(),
         };
-        let until_converged = |run: &dyn Fn(&Request, &Bar) -> Result<Sampled>| {
-            sample_until_converged(&quantities, &config.sampler, progress, run)
-        };
+        let until_converged =
+            |run: &mut Runner| sample_until_converged(&quantities, &config.sampler, progress, run);
         let compiler = || {
             Compiler::new(
                 CmdStan::require(config.stan.cmdstan.as_deref())?,
@@ -146,8 +154,10 @@ impl Model {
             Engine::Native => {
                 let (generate, request) = (&config.stan.generate, config.sampler.request());
                 self.ensure_room_for(generate, request.chains * request.draws)?;
-                let mut fit = until_converged(&|request, bar| {
-                    self.sample(None, request, &Watch { bar, progress })
+                let mut sampler = Sampler::new(&self.native, None);
+                let mut fit = until_converged(&mut |request, earlier, bar| {
+                    let run = sampler.run(request, &Watch { bar, progress }).map_err(explained)?;
+                    sampled(run, earlier, |run| Ok(run.draws(&self.native)))
                 })?;
                 if !generate.is_empty() {
                     fit.sampled.draws =
@@ -163,21 +173,27 @@ impl Model {
                     &self.stan_data(&config.stan.generate)?,
                     config.sampler.seed.get() as u32,
                 )?;
-                until_converged(&|request, bar| {
+                let mut sampler = Sampler::new(&self.native, Some(&library));
+                until_converged(&mut |request, earlier, bar| {
                     let (watch, is_own) = (&Watch { bar, progress }, self.own_program.is_some());
                     let run = match is_own {
                         true => crate::sample::sample_unaided(&library, request, watch),
-                        false => sample(&self.native, Some(&library), request, watch),
+                        false => sampler.run(request, watch),
                     };
                     let run = run.map_err(explained)?;
-                    let health = run.health.clone();
-                    let draws = run.draws_by(library.column_names(), |chain| {
-                        let mut row_of = library.constrainer(chain)?;
-                        Ok(move |point| {
-                            row_of(if is_own { point } else { self.native.to_raw(point) })
+                    // Generated quantities need a random stream that the earlier draws did not have.
+                    let first = earlier
+                        .as_ref()
+                        .filter(|_| run.continues)
+                        .map_or(0, |draws| draws.chains() * draws.draws_per_chain());
+                    sampled(run, earlier, |run| {
+                        run.draws_by(library.column_names(), |chain| {
+                            let mut row_of = library.constrainer(first + chain)?;
+                            Ok(move |point| {
+                                row_of(if is_own { point } else { self.native.to_raw(point) })
+                            })
                         })
-                    })?;
-                    Ok(Sampled { draws, health, cmdstan_files: Vec::new() })
+                    })
                 })
             }
             #[cfg(not(feature = "bridgestan"))]
@@ -186,7 +202,7 @@ impl Model {
                 let path = compiler()?.executable(&self.stan_program()?)?;
                 let executable = Executable::new(path, &self.stan_data(&config.stan.generate)?)?;
                 let guide = self.own_program.is_none().then_some((&self.design, &self.native));
-                until_converged(&|request, bar| executable.sample(guide, request, bar))
+                until_converged(&mut |request, _, bar| executable.sample(guide, request, bar))
             }
         }
     }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
@@ -11,8 +11,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::staging::{self, Hashes, MANIFEST, Staging, Swap, has_hash, is_taken};
+use super::stream::{self, Stream};
 use crate::events::download::Destination;
-use crate::events::sha256_hex;
 use crate::fault;
 
 const MANIFEST_VERSION: u32 = 1;
@@ -70,10 +70,19 @@ impl OutputFolder {
 
     /// Stages a file. Nothing shows in the folder before [`commit`](Self::commit).
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.staging.write(name, bytes).map_err(|cause| cannot_write(&self.path(name), &cause))?;
-        let hash = sha256_hex(bytes);
-        self.changes().staged.insert(name.to_owned(), hash);
-        Ok(())
+        self.write_with(name, |stream| Ok(stream.write_all(bytes)?)).map(drop)
+    }
+
+    /// The same, piece by piece. It gives the file's hash.
+    pub fn write_with(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut Stream) -> Result<()>,
+    ) -> Result<String> {
+        let filled = self.staging.create(name).and_then(|file| stream::fill(file, fill));
+        let hash = filled.map_err(|cause| cannot_write(&self.path(name), &cause))??;
+        self.changes().staged.insert(name.to_owned(), hash.clone());
+        Ok(hash)
     }
 
     /// Marks a file, or a subfolder's files, to go at the next commit unless they are written again,

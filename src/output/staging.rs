@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -67,8 +67,12 @@ impl Staging {
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        self.create(name)?.write_all(bytes)
+    }
+
+    pub fn create(&self, name: &str) -> io::Result<File> {
         let path = self.folder.path().join(NEW).join(name);
-        uninterrupted(|| create_parent(&path).and_then(|()| fs::write(&path, bytes)))
+        uninterrupted(|| create_parent(&path).and_then(|()| File::create(&path)))
     }
 
     /// The caller holds the [`lock`], and has staged the manifest. An error names its file.

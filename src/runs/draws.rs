@@ -1,6 +1,7 @@
 //! `draws.parquet`: every quantity's draws, under its name.
 
 use std::collections::HashSet;
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -12,6 +13,9 @@ use crate::design::Quantity;
 use crate::posterior::Draws;
 
 pub const DRAWS_FILE: &str = "draws.parquet";
+/// In one group of rows: 80 MB. Each group describes every column, so none is short.
+const VALUES_AT_ONCE: usize = 10_000_000;
+const MIN_ROWS_AT_ONCE: usize = 500;
 
 /// Each quantity's label, numbered where a user's names make two alike.
 fn column_names<'a>(quantities: impl Iterator<Item = &'a Quantity>) -> Vec<String> {
@@ -24,39 +28,40 @@ fn column_names<'a>(quantities: impl Iterator<Item = &'a Quantity>) -> Vec<Strin
 }
 
 /// `.chain`, `.iteration` and `.draw` count from 1, as in R's posterior. The sampler's own columns follow.
-pub fn draws_parquet(quantities: &[Quantity], draws: &Draws) -> Result<Vec<u8>> {
-    let (each, all) =
-        (draws.draws_per_chain() as i32, (draws.chains() * draws.draws_per_chain()) as i32);
-    let count = |name: &str, of: &dyn Fn(i32) -> i32| {
-        Column::new(name.into(), (0..all).map(of).collect::<Vec<_>>())
-    };
-    let mut columns = vec![
-        count(".chain", &|i| i / each + 1),
-        count(".iteration", &|i| i % each + 1),
-        count(".draw", &|i| i + 1),
-    ];
+pub fn write_draws(quantities: &[Quantity], draws: &Draws, file: impl Write) -> Result<()> {
     let of_sampler =
         draws.names().iter().filter(|name| name.ends_with("__")).map(|name| (name.clone(), name));
     let named =
         column_names(quantities.iter()).into_iter().zip(quantities.iter().map(|one| &one.column));
-    let column = |(name, source): (String, &String)| {
-        Ok(Float64Chunked::from_vec(name.into(), draws.column(source)?.concat()).into_column())
+    let located =
+        of_sampler.chain(named).map(|(name, source)| Ok((name.into(), draws.index_of(source)?)));
+    let located: Vec<(PlSmallStr, usize)> = located.collect::<Result<_>>()?;
+    let (rows, each) = (draws.spread(usize::MAX), draws.draws_per_chain() as i32);
+    let frame = |first: usize, rows: &[&[f64]]| {
+        let count = |name: &str, of: &dyn Fn(i32) -> i32| {
+            Column::new(name.into(), (first as i32..).take(rows.len()).map(of).collect::<Vec<_>>())
+        };
+        let mut columns = vec![
+            count(".chain", &|i| i / each + 1),
+            count(".iteration", &|i| i % each + 1),
+            count(".draw", &|i| i + 1),
+        ];
+        columns.par_extend(located.par_iter().map(|(name, at)| {
+            Float64Chunked::from_vec(name.clone(), rows.iter().map(|row| row[*at]).collect())
+                .into_column()
+        }));
+        DataFrame::new(rows.len(), columns)
     };
-    columns.extend(
-        of_sampler
-            .chain(named)
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(column)
-            .collect::<Result<Vec<_>>>()?,
-    );
-    let mut bytes = Vec::new();
     // Random digits do not compress.
-    let writer = ParquetWriter::new(&mut bytes).with_compression(ParquetCompression::Uncompressed);
-    writer
-        .with_statistics(StatisticsOptions::empty())
-        .finish(&mut DataFrame::new(all as usize, columns)?)?;
-    Ok(bytes)
+    let writer = ParquetWriter::new(file).with_compression(ParquetCompression::Uncompressed);
+    let mut writer =
+        writer.with_statistics(StatisticsOptions::empty()).batched(frame(0, &[])?.schema())?;
+    let at_once = (VALUES_AT_ONCE / located.len()).max(MIN_ROWS_AT_ONCE);
+    for (group, rows) in rows.chunks(at_once).enumerate() {
+        writer.write_batch(&frame(group * at_once, rows)?)?;
+    }
+    writer.finish()?;
+    Ok(())
 }
 
 /// The draws of these quantities, under their names in Stan.

@@ -10,7 +10,7 @@ mod stored;
 mod truth;
 mod update;
 
-pub use draws::{DRAWS_FILE, draws_parquet};
+pub use draws::{DRAWS_FILE, write_draws};
 pub use predict::predict;
 pub(crate) use record::{FORMAT_VERSION, RunRecord};
 pub use record::{Failure, FitRecord, StanCheck, TeamRecord};

@@ -1,6 +1,7 @@
 //! What a run keeps under `stored/`, so that it can be opened after its input files have gone.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +13,7 @@ use crate::events::{Match, table};
 use crate::fault;
 use crate::figures::Figures;
 use crate::model::{Estimate, Summary};
-use crate::output::{OutputFolder, sha256_hex};
+use crate::output::{OutputFolder, Stream, sha256_hex};
 
 pub const STORED: &str = "stored";
 /// A team's season is one file, and a league's is written and read in parts, side by side.
@@ -32,8 +33,17 @@ impl StoredFile {
         name: String,
         bytes: &[u8],
     ) -> Result<Self> {
-        out.write(format!("{folder}/{name}").trim_start_matches('/'), bytes)?;
-        Ok(Self { name, sha256: sha256_hex(bytes) })
+        Self::write_with(out, folder, name, |stream| Ok(stream.write_all(bytes)?))
+    }
+
+    pub(crate) fn write_with(
+        out: &OutputFolder,
+        folder: &str,
+        name: String,
+        fill: impl FnOnce(&mut Stream) -> Result<()>,
+    ) -> Result<Self> {
+        let sha256 = out.write_with(format!("{folder}/{name}").trim_start_matches('/'), fill)?;
+        Ok(Self { name, sha256 })
     }
 
     /// Its path, once it is found to be as it was written.

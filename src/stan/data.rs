@@ -1,5 +1,7 @@
 //! The program's data, as Stan's JSON: one row for each observation, with indices from 1.
 
+use std::io::Write;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -11,13 +13,20 @@ use crate::infer::model::Hazard;
 use crate::output::{Cell, Table};
 
 /// A JSON object that is written as it is built, one variable to a line.
-struct Variables(Vec<u8>);
+struct Variables<W> {
+    file: W,
+    is_empty: bool,
+}
 
-impl Variables {
+impl<W: Write> Variables<W> {
+    fn new(file: W) -> Self {
+        Self { file, is_empty: true }
+    }
+
     fn add(&mut self, name: &str, value: impl Serialize) -> Result<()> {
-        self.0.extend(if self.0.is_empty() { b"{\n" } else { b",\n" });
-        self.0.extend(format!("\"{name}\":").bytes());
-        Ok(serde_json::to_writer(&mut self.0, &value)?)
+        let before = if std::mem::take(&mut self.is_empty) { '{' } else { ',' };
+        write!(self.file, "{before}\n\"{name}\":")?;
+        Ok(serde_json::to_writer(&mut self.file, &value)?)
     }
 
     /// Of indices that count from 0.
@@ -29,9 +38,9 @@ impl Variables {
         self.add(name, Array(indices.map(|index| index + 1)))
     }
 
-    fn finish(mut self) -> Result<String> {
-        self.0.extend(b"\n}\n");
-        Ok(String::from_utf8(self.0)?)
+    fn finish(mut self) -> Result<W> {
+        self.file.write_all(b"\n}\n")?;
+        Ok(self.file)
     }
 }
 
@@ -57,7 +66,18 @@ fn matrix(
 }
 
 pub fn data_json(design: &Design, native: &NativeModel, generate: &[Generated]) -> Result<String> {
-    let (mut data, keys) = (Variables(Vec::new()), keys(design));
+    let mut bytes = Vec::new();
+    write_data(design, native, generate, &mut bytes)?;
+    Ok(String::from_utf8(bytes)?)
+}
+
+pub fn write_data(
+    design: &Design,
+    native: &NativeModel,
+    generate: &[Generated],
+    file: impl Write,
+) -> Result<()> {
+    let (mut data, keys) = (Variables::new(file), keys(design));
     for (name, quantity) in [
         ("save_log_prior", Generated::LogPrior),
         ("save_log_lik", Generated::LogLik),
@@ -92,7 +112,7 @@ pub fn data_json(design: &Design, native: &NativeModel, generate: &[Generated]) 
         }
         parts(design, module).iter().try_for_each(|part| add_part(&mut data, part, rows))?;
     }
-    data.finish()
+    data.finish().map(drop)
 }
 
 /// What each index of the data stands for: those of the keys, and each block's levels.
@@ -115,7 +135,8 @@ pub fn keys_csv(design: &Design) -> Result<Vec<u8>> {
 
 /// A raw point as CmdStan's initial values.
 pub(super) fn initial_json(design: &Design, native: &NativeModel, raw: &[f64]) -> Result<String> {
-    let (mut data, values) = (Variables(Vec::new()), native.layout.parameters(&native.model, raw));
+    let (mut data, values) =
+        (Variables::new(Vec::new()), native.layout.parameters(&native.model, raw));
     for (index, module) in design.modules.iter().enumerate() {
         data.add(&format!("{}_coef", module.module), &values.coefficients[index])?;
         match (auxiliary(module), module.response().positive_auxiliary()) {
@@ -136,10 +157,10 @@ pub(super) fn initial_json(design: &Design, native: &NativeModel, raw: &[f64]) -
             matrix(side, side, |i, j| own.cor_chol[i].get(j).copied().unwrap_or(0.0)),
         )?;
     }
-    data.finish()
+    Ok(String::from_utf8(data.finish()?)?)
 }
 
-fn add_keys(data: &mut Variables, module: &ModuleDesign, keys: &[Key]) -> Result<()> {
+fn add_keys(data: &mut Variables<impl Write>, module: &ModuleDesign, keys: &[Key]) -> Result<()> {
     let response = module.response();
     let rows = (0..response.observations())
         .flat_map(|one| response.rows_of(one).map(move |row| (row, one)));
@@ -149,7 +170,7 @@ fn add_keys(data: &mut Variables, module: &ModuleDesign, keys: &[Key]) -> Result
     })
 }
 
-fn add_part(data: &mut Variables, part: &Part, rows: usize) -> Result<()> {
+fn add_part(data: &mut Variables<impl Write>, part: &Part, rows: usize) -> Result<()> {
     let levels = part
         .varying
         .first()
@@ -177,7 +198,7 @@ fn add_part(data: &mut Variables, part: &Part, rows: usize) -> Result<()> {
 }
 
 /// The design matrix in compressed rows: a league's is mostly zeros.
-fn add_sparse_matrix(data: &mut Variables, module: &ModuleDesign) -> Result<()> {
+fn add_sparse_matrix(data: &mut Variables<impl Write>, module: &ModuleDesign) -> Result<()> {
     let (mut values, mut columns, mut starts) = (Vec::new(), Vec::new(), vec![1]);
     for row in 0..module.response().rows() {
         for (column, number) in module.columns().iter().zip(1u16..) {
@@ -195,7 +216,7 @@ fn add_sparse_matrix(data: &mut Variables, module: &ModuleDesign) -> Result<()> 
     data.add(&format!("{name}_x_start"), starts)
 }
 
-fn add_outcomes(data: &mut Variables, module: &ModuleDesign) -> Result<()> {
+fn add_outcomes(data: &mut Variables<impl Write>, module: &ModuleDesign) -> Result<()> {
     let (name, outcome, response) =
         (module.module, module.module.definition().outcome_name, module.response());
     let [count, rows] = counts(module);

@@ -15,7 +15,7 @@ mod settings;
 
 pub use compile::{Compiler, Flags};
 pub use csv::{ChainHeader, chain_file_names, read_csv, to_csv};
-pub use data::{data_json, keys_csv};
+pub use data::{data_json, keys_csv, write_data};
 pub use executable::{Executable, Sampled};
 pub use install::install;
 #[cfg(feature = "bridgestan")]

@@ -71,6 +71,25 @@ pub fn calibration_league(teams: u32, passes_each: usize) -> Result<Design> {
     with_narrow_priors(&(1..=teams).map(team).collect::<Vec<_>>(), &model)
 }
 
+/// The terms of `examples/league.toml` on a simulated league: players, pairs of positions, and slopes by
+/// match. Each team has eight substitutes, who make about two passes each.
+pub fn calibration_squads(teams: u32, passes_each: usize) -> Result<Design> {
+    let model = ModelConfig {
+        modules: Module::ALL.to_vec(),
+        effects: Effects::Player,
+        pooling: Pooling::League,
+        family: Some(Family::Exponential),
+        ..ModelConfig::default()
+    };
+    let team = |seed| {
+        let mut rows =
+            TeamRows { team: format!("Simulated {seed}"), ..toy_rows(passes_each, seed) };
+        super::toy::add_substitutes(&mut rows, 8, 22);
+        rows
+    };
+    with_narrow_priors(&(1..=teams).map(team).collect::<Vec<_>>(), &model)
+}
+
 /// Under the paper's own priors nearly all simulated seasons would be degenerate, with every pass
 /// completed or none. Under these they look like football.
 fn with_narrow_priors(teams: &[TeamRows], model: &ModelConfig) -> Result<Design> {

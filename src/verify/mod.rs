@@ -8,6 +8,7 @@ mod toy;
 
 pub use calibration::{
     Calibration, calibrate, calibration_crossed, calibration_design, calibration_league,
+    calibration_squads,
 };
 pub use check::{Check, CheckedRegion, check};
 pub use crosscheck::{Comparison, Crosscheck, Difference, compare, critical_z, crosscheck};

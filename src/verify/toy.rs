@@ -105,6 +105,26 @@ pub fn toy_rows(passes: usize, seed: u32) -> TeamRows {
     rows
 }
 
+/// Gives the team substitutes, each of whom is on the pitch for one stretch of `passes` passes. Of
+/// those he makes about one in eleven.
+pub fn add_substitutes(rows: &mut TeamRows, count: usize, passes: usize) {
+    for number in 0..count {
+        let mut lineup = rows.lineups[0].clone();
+        lineup.players[1 + number % (MAX_ON_PITCH - 1)] = rows.players.len();
+        rows.lineups.push(lineup);
+        rows.players.push(format!("Substitute {}", number + 1));
+        rows.player_ids.push(format!("{}-substitute-{number}", rows.team_id));
+    }
+    let of_spells = rows.spells.iter_mut().map(|spell| &mut spell.holder);
+    let of_passes = rows.passes.iter_mut().map(|pass| &mut pass.holder);
+    for holder in
+        of_spells.chain(of_passes).chain(rows.turnovers.iter_mut().map(|loss| &mut loss.holder))
+    {
+        let stretch = (holder.match_index * PASSES_PER_MATCH + holder.moment.event) / passes;
+        holder.lineup = if stretch < count { 1 + stretch } else { 0 };
+    }
+}
+
 fn near(start: Point, rng: &mut impl Rng) -> Point {
     let mut within =
         |from: f64, limit: f64| (from + rng.random_range(-25.0..25.0)).clamp(0.0, limit);

@@ -6,6 +6,7 @@ use passflow::sample::Request;
 use passflow::stan::Sampled;
 use passflow::verify::{
     Calibration, calibrate, calibration_crossed, calibration_design, calibration_league,
+    calibration_squads,
 };
 
 use crate::support::{Tilted, dropped_jacobian, request, sample_on};
@@ -63,6 +64,20 @@ fn a_league_with_four_modules_is_recovered_with_nominal_coverage() {
         let coverage = calibration.coverage_of(|name| name.starts_with(group));
         assert!((coverage - 0.95).abs() < allowance, "{group}: {coverage}");
     }
+}
+
+#[test]
+fn a_league_with_players_of_few_passes_gives_uniform_ranks() {
+    let request = Request { chains: 1, ..request(Method::Blocks, 400) };
+    let sampler = |model: &Model, request: &Request| model.sample(None, request, &());
+    let (design, bar) = (calibration_squads(2, 800).unwrap(), passflow::progress::Bar::hidden());
+    let calibration = calibrate(&design, 150, &request, &sampler, bar).unwrap();
+    println!("{:?}, limit {}", calibration.worst(), calibration.threshold());
+    assert!(calibration.is_uniform(), "{:?}", calibration.worst());
+    // Three standard errors, as if a league's substitutes were one quantity.
+    let coverage = calibration.coverage_of(|name| name.contains("Substitute"));
+    println!("substitutes: {coverage}");
+    assert!((coverage - 0.95).abs() < 3.0 * (0.95 * 0.05 / 150.0_f64).sqrt(), "{coverage}");
 }
 
 #[test]

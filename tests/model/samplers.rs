@@ -4,7 +4,8 @@ use passflow::config::Method;
 use passflow::design::Design;
 use passflow::fit::{Fit, Model};
 use passflow::progress::Progress;
-use passflow::verify::{compare, critical_z};
+use passflow::sample::{Request, Sampler};
+use passflow::verify::{calibration_crossed, compare, critical_z};
 
 use crate::support::{config, request, season, separated};
 
@@ -16,7 +17,7 @@ fn fit(design: Design, settings: &str) -> Fit {
 fn a_seed_gives_the_same_draws_on_any_number_of_threads() {
     for method in [Method::Blocks, Method::Nuts] {
         let run = |threads, seed| {
-            let request = passflow::sample::Request { seed, warmup: 100, ..request(method, 100) };
+            let request = Request { seed, warmup: 100, ..request(method, 100) };
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let model = Model::new(season(500, 0.4, "")).unwrap();
                 model.sample(None, &request, &()).unwrap().draws
@@ -57,6 +58,22 @@ fn blocks_follows_the_long_tail_of_a_covariate_that_separates_the_outcomes() {
     });
     let differences = compare(&design.quantities(), &blocks, &nuts).unwrap();
     assert!(differences[0].z.abs() < critical_z(differences.len()), "{:?}", differences[0]);
+}
+
+#[test]
+fn chains_that_go_on_are_those_of_one_longer_run() {
+    // Joint moves, and sweeps.
+    for design in [season(1000, 0.4, ""), calibration_crossed(800).unwrap()] {
+        let model = Model::new(design).unwrap();
+        let mut sampler = Sampler::new(&model.native, None);
+        let [first, more] = [50, 125].map(|draws| {
+            sampler.run(&Request { chains: 5, ..request(Method::Blocks, draws) }, &()).unwrap()
+        });
+        assert!(!first.continues && more.continues);
+        let joined = first.draws(&model.native).followed_by(more.draws(&model.native));
+        let whole = model.sample(None, &Request { chains: 5, ..request(Method::Blocks, 125) }, &());
+        assert!(joined == whole.unwrap().draws);
+    }
 }
 
 #[test]

@@ -107,6 +107,14 @@ fn auto_is_right_on_a_league_with_four_modules_and_weibull_times() {
 }
 
 #[test]
+fn blocks_is_right_on_a_league_with_players_of_few_passes() {
+    let design = passflow::verify::calibration_squads(2, 800).unwrap();
+    let mut rng = random_stream(3, 0);
+    let design = design.replicate(&design.model().draw_prior(&mut rng), &mut rng);
+    assert_agreement("squads", design, &[Engine::Native], &[Method::Blocks]);
+}
+
+#[test]
 fn both_samplers_are_right_on_crossed_groups_with_slopes_and_smooths() {
     let design = passflow::verify::calibration_crossed(800).unwrap();
     let mut rng = random_stream(3, 0);

@@ -65,8 +65,15 @@ pub(crate) fn lane<const L: usize>(values: &[Lanes<L>], lane: usize) -> Vec<f64>
 
 /// Overwrites the lanes that are marked.
 pub(crate) fn copy_lanes<const L: usize>(to: &mut [Lanes<L>], from: &[Lanes<L>], lanes: [bool; L]) {
-    for lane in (0..L).filter(|&lane| lanes[lane]) {
-        to.iter_mut().zip(from).for_each(|(to, from)| to[lane] = from[lane]);
+    if lanes.contains(&true) {
+        let masks = lanes.map(|is_marked| if is_marked { u64::MAX } else { 0 });
+        for (to, from) in to.iter_mut().zip(from) {
+            for lane in 0..L {
+                to[lane] = f64::from_bits(
+                    to[lane].to_bits() & !masks[lane] | from[lane].to_bits() & masks[lane],
+                );
+            }
+        }
     }
 }
 

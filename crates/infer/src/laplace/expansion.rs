@@ -21,8 +21,9 @@ use crate::{Error, Result, random_stream};
 
 /// Newton steps that share one curvature.
 const STEPS: usize = 4;
-/// Fractions of a Newton step. The later ones are tried if none of the first four gains.
-const STEP_FRACTIONS: [Lanes<WIDTH>; 2] = [[2.0, 1.4, 1.0, 0.5], [0.2, 0.05, 0.005, 0.0002]];
+/// Fractions of a Newton step. The later ones are tried if none before them gains.
+const STEP_FRACTIONS: [Lanes<WIDTH>; 3] =
+    [[2.0, 1.4, 1.0, 0.5], [0.2, 0.05, 5e-3, 2e-4], [1e-5, 1e-6, 1e-8, 1e-10]];
 /// Directions along which the skew is measured, and how many posterior SDs out.
 const SKEW_DIRECTIONS: usize = 64;
 const SKEW_STEP: f64 = 0.01;
@@ -182,9 +183,9 @@ impl Expansion {
     }
 
     /// Takes the centre towards the mode, and the slope from there. It gives the squared distance to
-    /// the mode before, in posterior SDs.
-    pub(super) fn climb(&mut self, joint: &Joint, hyper: &[f64]) -> Option<f64> {
-        let (at, mut first_distance) = (self.conditional(joint, [hyper.to_vec()]), None);
+    /// the mode before and after, in posterior SDs.
+    pub(super) fn climb(&mut self, joint: &Joint, hyper: &[f64]) -> Option<[f64; 2]> {
+        let (at, mut distances) = (self.conditional(joint, [hyper.to_vec()]), [0.0; 2]);
         let prior = LatentPrior::new(joint, from_fn(|_| hyper.to_vec()));
         for taken in 0..=STEPS {
             let mut here = joint.log_likelihood::<1, true>(self.centre.as_chunks().0);
@@ -192,7 +193,7 @@ impl Expansion {
             at.prior.add_to(joint, self.centre.as_chunks().0, &mut here);
             let slope = self.whiten_gradient(&at, &here.1);
             let [[distance]] = dots([&slope], &slope);
-            first_distance.get_or_insert(distance);
+            distances = [if taken == 0 { distance } else { distances[0] }, distance];
             if distance < 0.01 || !distance.is_finite() || taken == STEPS {
                 break;
             }
@@ -212,7 +213,7 @@ impl Expansion {
             let Some(better) = STEP_FRACTIONS.iter().find_map(best_of) else { break };
             self.centre = better;
         }
-        first_distance.filter(|distance| distance.is_finite())
+        distances[0].is_finite().then_some(distances)
     }
 
     /// Replaces the slope at the mode by its mean over the posterior, to third order. That centres

@@ -49,14 +49,15 @@ pub fn approximate(joint: &Joint, monitor: &dyn Monitor) -> Result<(Expansion, M
         Expansion::at(joint, vec![0.0; joint.layout.latent_dim], &mode.point, None)?;
     let mut searches = 0;
     for round in 0..MAX_ROUNDS {
-        let distance = climb(&mut expansion, &mode)?;
+        let [distance, left] = climb(&mut expansion, &mode)?;
         if distance < near && searches > 0 {
             break;
         }
-        if searches < 2 && (round > 0 || distance < near) {
+        // Far from the mode the expansion says nothing about the SDs.
+        if searches < 2 && left < near && (round > 0 || distance < near) {
             mode.search(&|hyper| log_marginals(&expansion, hyper))?;
             searches += 1;
-            if distance + climb(&mut expansion, &mode)? < near {
+            if distance + climb(&mut expansion, &mode)?[0] < near {
                 break;
             }
         }

@@ -288,3 +288,68 @@ impl Precision {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use faer::linalg::solvers::DenseSolveCore;
+    use rand::RngExt;
+
+    use super::*;
+    use crate::model::{Block, Covariance, Layout, Model};
+
+    const LEVELS: [usize; 3] = [9, 30, 14];
+    const N: usize = 53;
+
+    /// Of three crossed groups, on a few simulated rows.
+    fn information() -> Mat<f64> {
+        let (mut rng, mut design) = (crate::random_stream(1, 0), Mat::<f64>::zeros(60, N));
+        for row in 0..design.nrows() {
+            for levels in [0..9, 9..39, 39..N] {
+                design[(row, rng.random_range(levels))] = rng.random_range(0.5..2.0);
+            }
+        }
+        design.transpose() * &design
+    }
+
+    #[test]
+    fn the_root_is_exact_where_it_was_made_and_has_its_determinant_everywhere() {
+        let block = |levels| Block {
+            name: String::new(),
+            levels,
+            terms: 1,
+            covariance: Covariance::Independent,
+            sd_rates: vec![1.0],
+        };
+        let model = Model { submodels: Vec::new(), blocks: LEVELS.map(block).to_vec() };
+        let (ties, dense) = (Tie::all(&model, &Layout::of(&model), 0), information());
+        let column = |j: usize| {
+            (0..).zip(dense.col(j).iter().copied()).filter(|entry| entry.1 != 0.0).collect()
+        };
+        let sparse: Sparse = (0..N).map(column).collect();
+        // The second lane is far from the first, where the precision is made.
+        let precisions = [[2.0, 0.3], [1.0, 9.0], [0.5, 0.1]];
+        for leading in [vec![], vec![1], vec![1, 2]] {
+            let shape = Shape::new(&sparse, &ties, leading.clone()).unwrap();
+            let precision =
+                Precision::new(shape.into(), &sparse, &ties, &precisions.map(|own| own[0]))
+                    .unwrap();
+            let (root, log_determinants) = precision.root(&precisions);
+            let unit =
+                |j: usize| -> Vec<Lanes<2>> { (0..N).map(|i| [f64::from(i == j); 2]).collect() };
+            let upper: Vec<_> = (0..N).map(|j| precision.solve_upper(&root, unit(j))).collect();
+            let lower: Vec<_> = (0..N).map(|j| precision.solve_lower(&root, &unit(j))).collect();
+            for lane in 0..2 {
+                let map = Mat::from_fn(N, N, |i, j| upper[j][i][lane]);
+                assert!((&map - Mat::from_fn(N, N, |i, j| lower[i][j][lane])).norm_max() < 1e-12);
+                assert!((map.determinant().abs().ln() + log_determinants[lane]).abs() < 1e-10);
+                let mut whole = dense.clone();
+                for (tie, own) in ties.iter().zip(precisions) {
+                    tie.pairs().for_each(|at| whole[at] += own[lane]);
+                }
+                let error =
+                    (&map * map.transpose() - whole.llt(Side::Lower).unwrap().inverse()).norm_max();
+                assert_eq!(error < 1e-10, lane == 0 || leading.is_empty(), "{leading:?}: {error}");
+            }
+        }
+    }
+}

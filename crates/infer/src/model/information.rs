@@ -1,6 +1,6 @@
 //! A submodel's log-likelihood to second order, row by row.
 
-use faer::{Col, Mat};
+use faer::{Col, Mat, MatRef};
 
 use super::family::Derivatives;
 use super::{Response, Submodel};
@@ -98,11 +98,13 @@ impl Submodel {
                 runs: &runs[at * smooths.len()..][..smooths.len()],
             });
             let (mut derivatives, mut mean) = (Derivatives::default(), SparseSum::new(n));
+            let mut stack = Stack::default();
             for &observation in observations {
                 differentiate(observation, &predictors, &mut derivatives);
                 for (&(residual, weight), row) in derivatives.rows.iter().zip(&mut rows) {
                     row.add_to(&mut score, residual);
                     row.add_outer(&mut matrix, weight);
+                    stack.push(row, weight, &mut matrix);
                     for one in &derivatives.auxiliary {
                         score[one.index] += one.score;
                         let column = matrix.col_as_slice_mut(one.index);
@@ -124,6 +126,7 @@ impl Submodel {
                 Row { entries: &mean.entries, runs: &[] }.add_outer(&mut matrix, -1.0);
                 mean.clear();
             }
+            stack.add_to(&mut matrix);
             Information {
                 active,
                 score: Col::from_iter(score),
@@ -151,7 +154,7 @@ impl Row<'_> {
         }
     }
 
-    /// Adds a matrix that with its transpose makes weight·xx′.
+    /// Adds a matrix that with its transpose makes weight·xx′, but for the products of runs with runs.
     fn add_outer(self, matrix: &mut Mat<f64>, weight: f64) {
         vectorised(
             #[inline(always)]
@@ -161,16 +164,47 @@ impl Row<'_> {
                     column[j] += weight * x * x / 2.0;
                     Row { entries: &self.entries[..at], ..self }.add_to(column, weight * x);
                 }
-                for (at, &(first, values)) in self.runs.iter().enumerate() {
-                    for (j, x) in (first..).zip(values) {
-                        let column = matrix.col_as_slice_mut(j);
-                        Row { entries: &[], runs: &self.runs[..at] }.add_to(column, weight * x);
-                        Row { entries: &[], runs: &self.runs[at..=at] }
-                            .add_to(column, weight * x / 2.0);
-                    }
-                }
             },
         )
+    }
+}
+
+/// The runs of rows in which they start at the same places. Their products are one matrix product.
+#[derive(Default)]
+struct Stack {
+    /// Each run's start and length.
+    runs: Vec<(usize, usize)>,
+    /// Row after row, times the root of its weight.
+    values: Vec<f64>,
+}
+
+impl Stack {
+    fn push(&mut self, row: Row, weight: f64, matrix: &mut Mat<f64>) {
+        const MAX_VALUES: usize = 1 << 14;
+        let runs = row.runs.iter().map(|&(first, values)| (first, values.len()));
+        if self.values.len() > MAX_VALUES || runs.clone().ne(self.runs.iter().copied()) {
+            self.add_to(matrix);
+            self.runs = runs.collect();
+        }
+        for (_, values) in row.runs {
+            let root = weight.sqrt();
+            self.values.extend(values.iter().map(|x| root * x));
+        }
+    }
+
+    /// Adds half of their products, and empties it.
+    fn add_to(&mut self, matrix: &mut Mat<f64>) {
+        let places: Vec<usize> =
+            self.runs.iter().flat_map(|&(first, len)| first..first + len).collect();
+        let Some(rows) = self.values.len().checked_div(places.len()) else { return };
+        let stacked = MatRef::from_column_major_slice(&self.values, places.len(), rows);
+        for (&j, column) in places.iter().zip((stacked * stacked.transpose()).col_iter()) {
+            places
+                .iter()
+                .zip(column.iter())
+                .for_each(|(&i, product)| matrix[(i, j)] += product / 2.0);
+        }
+        self.values.clear();
     }
 }
 

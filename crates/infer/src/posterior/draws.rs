@@ -22,6 +22,16 @@ impl Draws {
         Self { indices: names.iter().cloned().zip(0..).collect(), names, chains }
     }
 
+    /// Each chain, followed by the same one of `later`, which must have the same columns.
+    pub fn followed_by(mut self, later: Self) -> Self {
+        assert_eq!((&self.names, self.chains.len()), (&later.names, later.chains.len()));
+        for (chain, more) in self.chains.iter_mut().zip(later.chains) {
+            chain.reserve_exact(more.len());
+            chain.extend(more);
+        }
+        self
+    }
+
     pub fn names(&self) -> &[String] {
         &self.names
     }

@@ -7,12 +7,11 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::independence::{self, WARMUP};
+use super::independence::{JointWalker, WARMUP};
 use super::sweeps::Sweeps;
-use super::target::{Target, Walk};
+use super::target::{Target, Walk, Walker};
 use super::{Chain, Health, Method, Monitor, Request, Run};
 use crate::lanes::WIDTH;
-use crate::native::Part;
 use crate::posterior::{pareto_k_limit, pareto_shape};
 use crate::{Density, NativeModel, Result, random_stream};
 
@@ -26,151 +25,198 @@ const MIN_ACCEPTANCE: f64 = 0.25;
 const MAX_PARETO_K: f64 = 0.5;
 /// If no weight is this many times the mean, the shape of their tail is of no consequence.
 const HARMLESS_WEIGHT: f64 = 8.0;
-/// Sweeps that stay put for longer have met a place that their steps do not suit.
-const MAX_STALL: usize = 25;
 
-enum Moves {
-    Joint,
-    Sweeps(Sweeps),
+/// One part's moves, and its chains.
+struct Mover<'a> {
+    target: Target<'a>,
+    seed: u32,
+    /// Its place among the parts.
+    index: usize,
+    /// `None` for joint moves.
+    sweeps: Option<Sweeps>,
+    walkers: Vec<Box<dyn Walker + 'a>>,
 }
 
-pub struct Plan<'a> {
-    parts: Vec<(Target<'a>, Moves)>,
+pub struct Blocks<'a> {
+    movers: Vec<Mover<'a>>,
     dim: usize,
+    chains: usize,
+    /// Of each chain, so far.
+    draws: usize,
 }
 
-/// Stream 0 is a part's pilot's, and stream `c + 1` is its chain `c`'s.
-fn stream(seed: u32, part: usize, stream: usize) -> ChaCha8Rng {
-    let mut rng = random_stream(seed, stream);
-    rng.set_word_pos((part as u128) << 56);
-    rng
+/// How some walks went.
+struct Verdict {
+    acceptance: f64,
+    /// Of the joint proposals' weights.
+    pareto_k: Option<f64>,
+    /// They may have missed a tail.
+    heavy_tail: bool,
 }
 
-fn tune(target: &Target, seed: u32, part: usize, monitor: &dyn Monitor) -> Result<Sweeps> {
-    let mut pilot = stream(seed, part, 0);
-    Sweeps::tune(target, from_fn(|_| ChaCha8Rng::from_rng(&mut pilot)), monitor)
-}
-
-fn acceptance<'a>(walks: impl IntoIterator<Item = &'a Walk>) -> f64 {
-    let shares: Vec<f64> = walks
-        .into_iter()
-        .flat_map(|walk| &walk.draws)
-        .map(|draw| f64::from(draw.accepted))
-        .collect();
-    shares.iter().sum::<f64>() / shares.len() as f64
-}
-
-/// The Pareto shape of the joint proposals' weights, and whether the walks may have missed a tail.
-fn judge(walks: &[Walk]) -> (Option<f64>, bool) {
-    let log_weights = || walks.iter().flat_map(|walk| &walk.log_weights);
-    if log_weights().next().is_none() {
-        return (None, walks.iter().any(|walk| walk.longest_stall > MAX_STALL));
+impl Verdict {
+    fn of(walks: &[&Walk]) -> Self {
+        let total = |count: fn(&&Walk) -> usize| walks.iter().map(count).sum::<usize>() as f64;
+        let acceptance = total(|walk| walk.accepted) / total(|walk| walk.length);
+        let log_weights = || walks.iter().flat_map(|walk| &walk.log_weights);
+        if log_weights().next().is_none() {
+            let heavy_tail = walks.iter().any(|walk| walk.has_stalled);
+            return Self { acceptance, pareto_k: None, heavy_tail };
+        }
+        let top = log_weights().copied().fold(f64::NEG_INFINITY, f64::max);
+        let weights: Vec<f64> =
+            log_weights().map(|log_weight| (log_weight - top).exp().max(0.0)).collect();
+        let largest_over_mean = weights.len() as f64 / weights.iter().sum::<f64>();
+        let k_limit = MAX_PARETO_K.min(pareto_k_limit(weights.len()));
+        let pareto_k = pareto_shape(weights);
+        let heavy_tail =
+            largest_over_mean > HARMLESS_WEIGHT && pareto_k.is_none_or(|k| k > k_limit);
+        Self { acceptance, pareto_k, heavy_tail }
     }
-    let top = log_weights().copied().fold(f64::NEG_INFINITY, f64::max);
-    let weights: Vec<f64> =
-        log_weights().map(|log_weight| (log_weight - top).exp().max(0.0)).collect();
-    let largest_over_mean = weights.len() as f64 / weights.iter().sum::<f64>();
-    let k_limit = MAX_PARETO_K.min(pareto_k_limit(weights.len()));
-    let pareto_k = pareto_shape(weights);
-    (pareto_k, largest_over_mean > HARMLESS_WEIGHT && pareto_k.is_none_or(|k| k > k_limit))
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Mover<'a> {
+    fn new(target: Target<'a>, seed: u32, index: usize, monitor: &dyn Monitor) -> Result<Self> {
+        let mut mover = Self { target, seed, index, sweeps: None, walkers: Vec::new() };
+        if mover.target.part.marginal.mode().len() <= MAX_JOINT_HYPERS {
+            let mut pilot = JointWalker::start(mover.target.clone(), mover.stream(0))?;
+            pilot.walk_to(PILOT_DRAWS, &())?;
+            let verdict = Verdict::of(&[&pilot.walks()[0]]);
+            if verdict.acceptance >= MIN_JOINT_ACCEPTANCE && !verdict.heavy_tail {
+                return Ok(mover);
+            }
+        }
+        mover.take_more_care(monitor)?;
+        Ok(mover)
+    }
+
+    /// Stream 0 is the pilot's, and stream `c + 1` is chain `c`'s.
+    fn stream(&self, stream: usize) -> ChaCha8Rng {
+        let mut rng = random_stream(self.seed, stream);
+        rng.set_word_pos((self.index as u128) << 56);
+        rng
+    }
+
+    /// Sweeps in place of joint moves, or more careful sweeps. They follow the gradient into tails that
+    /// cheaper moves seldom reach.
+    fn take_more_care(&mut self, monitor: &dyn Monitor) -> Result<()> {
+        let mut pilot = self.stream(0);
+        self.sweeps = Some(Sweeps::tune(
+            &self.target,
+            self.sweeps,
+            from_fn(|_| ChaCha8Rng::from_rng(&mut pilot)),
+            monitor,
+        )?);
+        self.walkers.clear();
+        Ok(())
+    }
+
+    fn walks(&mut self) -> impl Iterator<Item = &mut Walk> {
+        self.walkers.iter_mut().flat_map(|walker| walker.walks())
+    }
+
+    fn walk_to(&mut self, chains: usize, length: usize, monitor: &dyn Monitor) -> Result<Verdict> {
+        if self.walkers.is_empty() {
+            let start = |first: usize| -> Result<Box<dyn Walker>> {
+                let (target, rng) = (self.target.clone(), |lane| self.stream(1 + first + lane));
+                Ok(match self.sweeps {
+                    Some(sweeps) => Box::new(sweeps.start(target, from_fn(rng), chains - first)?),
+                    None => Box::new(JointWalker::start(target, rng(0))?),
+                })
+            };
+            let in_step = if self.sweeps.is_some() { WIDTH } else { 1 };
+            self.walkers = (0..chains).step_by(in_step).map(start).collect::<Result<_>>()?;
+        }
+        self.walkers.par_iter_mut().try_for_each(|walker| walker.walk_to(length, monitor))?;
+        Ok(Verdict::of(&self.walks().map(|walk| &*walk).collect::<Vec<_>>()))
+    }
+}
+
+impl<'a> Blocks<'a> {
     pub fn new(
         model: &'a NativeModel,
         other: Option<&'a dyn Density>,
-        seed: u32,
+        request: &Request,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let plan = |(index, part): (usize, &'a Part)| {
-            let (target, rng) = (Target::new(model, part, other), &mut stream(seed, index, 0));
-            if part.marginal.mode().len() <= MAX_JOINT_HYPERS {
-                let pilot = [independence::walk(&target, PILOT_DRAWS, rng, &())?];
-                if acceptance(&pilot) >= MIN_JOINT_ACCEPTANCE && !judge(&pilot).1 {
-                    return Ok((target, Moves::Joint));
-                }
-            }
-            let sweeps = tune(&target, seed, index, monitor)?;
-            Ok((target, Moves::Sweeps(sweeps)))
+        let mover = |(index, part)| {
+            Mover::new(Target::new(model, part, other), request.seed, index, monitor)
         };
-        Ok(Self {
-            parts: model.parts.par_iter().enumerate().map(plan).collect::<Result<_>>()?,
-            dim: model.dim(),
-        })
+        let movers = model.parts.par_iter().enumerate().map(mover).collect::<Result<_>>()?;
+        Ok(Self { movers, dim: model.dim(), chains: request.chains, draws: 0 })
     }
 
     /// Why `nuts` would do better, if the pilot says so.
     pub fn misfit(&self) -> Option<String> {
-        self.parts.iter().find_map(|(_, moves)| match moves {
-            Moves::Sweeps(Sweeps { acceptance, .. }) if *acceptance < MIN_ACCEPTANCE => {
-                Some(format!("blocks accepted only {:.0}% of its proposals", 100.0 * acceptance))
-            }
-            _ => None,
-        })
+        let shares = self.movers.iter().filter_map(|mover| Some(mover.sweeps?.acceptance));
+        let least = shares.reduce(f64::min).filter(|&share| share < MIN_ACCEPTANCE)?;
+        Some(format!("blocks accepted only {:.0}% of its proposals", 100.0 * least))
     }
 
-    pub fn run(&self, request: &Request, monitor: &dyn Monitor) -> Result<Run> {
-        monitor.start(self.parts.len() * request.chains * (WARMUP + request.draws));
-        let of_part = |(index, (target, moves)): (usize, &(Target, Moves))| {
-            let walks = |moves: &Moves| -> Result<Vec<Walk>> {
-                let (rng, draws) =
-                    (|chain: usize| stream(request.seed, index, chain + 1), request.draws);
-                match moves {
-                    Moves::Joint => (0..request.chains)
-                        .into_par_iter()
-                        .map(|chain| independence::walk(target, draws, &mut rng(chain), monitor))
-                        .collect(),
-                    Moves::Sweeps(sweeps) => {
-                        let firsts = (0..request.chains).into_par_iter().step_by(WIDTH);
-                        let walks = firsts.map(|first| {
-                            sweeps.walks(target, draws, from_fn(|lane| rng(first + lane)), monitor)
-                        });
-                        let walks = walks.collect::<Result<Vec<_>>>()?;
-                        Ok(walks.into_iter().flatten().take(request.chains).collect())
-                    }
+    /// The draws that bring each chain to this length. If a part has had to change its moves, all
+    /// chains start again, and the run says so.
+    pub fn run_to(&mut self, length: usize, monitor: &dyn Monitor) -> Result<Run> {
+        let (chains, earlier) = (self.chains, self.draws);
+        let steps = if earlier == 0 { WARMUP + length } else { length - earlier };
+        monitor.start(self.movers.len() * chains * steps);
+        let walk = |mover: &mut Mover| {
+            loop {
+                let verdict = mover.walk_to(chains, length, monitor)?;
+                if !verdict.heavy_tail || mover.sweeps.is_some_and(|sweeps| sweeps.is_last_resort())
+                {
+                    return Ok(Some(verdict));
                 }
-            };
-            let mut found = walks(moves)?;
-            let mut verdict = judge(&found);
-            // Sweeps follow the gradient into tails that joint proposals seldom reach.
-            if verdict.1 && matches!(moves, Moves::Joint) {
-                found = walks(&Moves::Sweeps(tune(target, request.seed, index, monitor)?))?;
-                verdict = judge(&found);
+                mover.take_more_care(monitor)?;
+                if earlier > 0 {
+                    return Ok(None);
+                }
             }
-            Ok((found, verdict))
         };
-        let (walks, verdicts): (Vec<Vec<Walk>>, Vec<_>) =
-            self.parts.par_iter().enumerate().map(of_part).collect::<Result<_>>()?;
+        let verdicts: Option<Vec<Verdict>> =
+            self.movers.par_iter_mut().map(walk).collect::<Result<_>>()?;
+        let Some(verdicts) = verdicts else {
+            self.movers.iter_mut().for_each(|mover| mover.walkers.clear());
+            self.draws = 0;
+            return self.run_to(length, monitor);
+        };
         let health = Health {
             method: Method::Blocks,
-            acceptance: walks.iter().map(acceptance).reduce(f64::min),
-            pareto_k: verdicts.iter().filter_map(|verdict| verdict.0).reduce(f64::max),
-            heavy_tail: verdicts.iter().any(|verdict| verdict.1),
+            acceptance: verdicts.iter().map(|verdict| verdict.acceptance).reduce(f64::min),
+            pareto_k: verdicts.iter().filter_map(|verdict| verdict.pareto_k).reduce(f64::max),
+            heavy_tail: verdicts.iter().any(|verdict| verdict.heavy_tail),
             divergences: 0,
             fallback: None,
         };
-        let mut walks: Vec<_> = walks.into_iter().map(Vec::into_iter).collect();
-        let chain = |_| self.join(walks.iter_mut().flat_map(Iterator::next).collect());
-        let chains = (0..request.chains).map(chain).collect();
-        Ok(Run { chains, statistic_names: &["lp__", "accept_stat__"], health })
+        let chains = (0..chains).map(|chain| self.hand_on(chain, length - earlier)).collect();
+        self.draws = length;
+        Ok(Run {
+            chains,
+            statistic_names: &["lp__", "accept_stat__"],
+            health,
+            continues: earlier > 0,
+        })
     }
 
-    /// One chain of the whole model, from a walk of each part.
-    fn join(&self, walks: Vec<Walk>) -> Chain {
-        let (mut chain, draws) =
-            (Chain::default(), walks.first().map_or(0, |walk| walk.draws.len()));
-        let mut walks: Vec<_> = walks.into_iter().map(|walk| walk.draws.into_iter()).collect();
-        for _ in 0..draws {
-            let (point, mut statistics) = (chain.points.push_mut(vec![0.0; self.dim]), [0.0; 2]);
-            for ((target, _), draw) in
-                self.parts.iter().zip(walks.iter_mut().flat_map(Iterator::next))
+    /// The new draws of one chain of the whole model, from those of each part.
+    fn hand_on(&mut self, chain: usize, count: usize) -> Chain {
+        let share = (self.movers.len() as f64).recip();
+        let of_part = |mover: &mut Mover<'a>| {
+            let draws = mover.walks().nth(chain).map(|walk| std::mem::take(&mut walk.draws));
+            (mover.target.part, draws.unwrap_or_default().into_iter())
+        };
+        let (mut parts, mut whole): (Vec<_>, _) =
+            (self.movers.iter_mut().map(of_part).collect(), Chain::default());
+        for _ in 0..count {
+            let (point, mut statistics) = (whole.points.push_mut(vec![0.0; self.dim]), [0.0; 2]);
+            for (part, draw) in
+                parts.iter_mut().filter_map(|(part, draws)| Some((*part, draws.next()?)))
             {
-                target.part.scatter(&draw.point, point);
+                part.scatter(&draw.point, point);
                 statistics[0] += draw.log_density;
-                statistics[1] += f64::from(draw.accepted) / self.parts.len() as f64;
+                statistics[1] += share * f64::from(draw.accepted);
             }
-            chain.statistics.extend(statistics);
+            whole.statistics.extend(statistics);
         }
-        chain
+        whole
     }
 }

@@ -42,7 +42,7 @@ pub struct Sweep {
 }
 
 pub struct Chains<'a> {
-    target: &'a Target<'a>,
+    target: Target<'a>,
     rngs: Streams,
     /// It picks the turn in which the hyperparameters move, which all lanes share.
     schedule: ChaCha8Rng,
@@ -65,6 +65,8 @@ pub struct Outcome {
     pub chance: Lanes<WIDTH>,
     pub hyper_chance: Lanes<WIDTH>,
     pub moved: [bool; WIDTH],
+    /// Whether the path left the hyperparameters where they were.
+    pub held: [bool; WIDTH],
 }
 
 fn chance(log_ratio: f64) -> f64 {
@@ -126,10 +128,10 @@ impl State {
 
 impl<'a> Chains<'a> {
     /// Each at the densest of a few proposals, and so never far up a steep wall.
-    pub fn start(target: &'a Target, mut rngs: Streams) -> Result<Self> {
+    pub fn start(target: Target<'a>, mut rngs: Streams) -> Result<Self> {
         const STARTS: usize = 3;
         let (at, dim) = (target.part.central(), target.part.latent_dim());
-        let mut draw = || State::new(target, &at, normals(&mut rngs, dim), Force::Rough, true);
+        let mut draw = || State::new(&target, &at, normals(&mut rngs, dim), Force::Rough, true);
         let mut state = draw();
         for other in (1..STARTS).map(|_| draw()) {
             state.copy_lanes(&other, from_fn(|i| other.log_joint[i] > state.log_joint[i]));
@@ -186,7 +188,7 @@ impl<'a> Chains<'a> {
             }
             copy_lanes(&mut whitened, &self.state.whitened, has_diverged);
             let at = if turn < moving_turn { &self.at } else { there };
-            let state = State::new(self.target, at, whitened, self.state.kind, turn == path.turns);
+            let state = State::new(&self.target, at, whitened, self.state.kind, turn == path.turns);
             state.kick(&mut momentum, path.kick(turn));
             if turn == path.turns {
                 let after = state.energy(at, &momentum);
@@ -202,17 +204,23 @@ impl<'a> Chains<'a> {
     pub fn sweep(&mut self, Sweep { force, pairs, hyper }: Sweep) -> Outcome {
         if self.state.kind != force {
             let whitened = std::mem::take(&mut self.state.whitened);
-            self.state = State::new(self.target, &self.at, whitened, force, true);
+            self.state = State::new(&self.target, &self.at, whitened, force, true);
         }
         let (mut there, hyper_chance) = match hyper {
             HyperMove::Steps(0) => (self.at.clone(), [1.0; WIDTH]),
             _ => self.move_hyper(hyper),
         };
+        let held = from_fn(|lane| there.prior.hyper[lane] == self.at.prior.hyper[lane]);
         let (mut end, log_ratios) = self.follow(Path::of_pairs(pairs), &there);
         let stays = self.reject(log_ratios);
         end.copy_lanes(&self.state, stays);
         there.copy_lanes(&self.at, stays);
         (self.state, self.at) = (end, there);
-        Outcome { chance: log_ratios.map(chance), hyper_chance, moved: stays.map(|stays| !stays) }
+        Outcome {
+            chance: log_ratios.map(chance),
+            hyper_chance,
+            held,
+            moved: stays.map(|stays| !stays),
+        }
     }
 }

@@ -8,10 +8,11 @@
 use std::array::from_fn;
 use std::f64::consts::TAU;
 
+use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 
-use super::target::{Draw, Target, Walk};
+use super::target::{Draw, Target, Walk, Walker};
 use crate::lanes::{LogProduct, WIDE, exp_of_negatives};
 use crate::laplace::SplitT;
 use crate::monitor::{Monitor, advance};
@@ -55,30 +56,44 @@ fn draw_batch(target: &Target, rng: &mut impl Rng) -> [(Draw, f64); WIDE] {
     })
 }
 
-pub fn walk(
-    target: &Target,
-    draws: usize,
-    rng: &mut impl Rng,
-    monitor: &dyn Monitor,
-) -> Result<Walk> {
-    let mut pending = draw_batch(target, rng).into_iter();
-    let mut current =
-        pending.find(|(_, log_weight)| log_weight.is_finite()).ok_or(Error::NoStart)?;
-    let mut walk = Walk::default();
-    for iteration in 0..WARMUP + draws {
-        if pending.len() == 0 {
-            pending = draw_batch(target, rng).into_iter();
-            advance(monitor, WIDE)?;
-        }
-        let proposed = pending.next().expect("a batch is never empty");
-        walk.log_weights.push(proposed.1);
-        current.0.accepted = false;
-        if proposed.1 + rng.sample::<f64, _>(Exp1) > current.1 {
-            current = proposed;
-        }
-        if iteration >= WARMUP {
-            walk.draws.push(current.0.clone());
-        }
+pub struct JointWalker<'a> {
+    target: Target<'a>,
+    rng: ChaCha8Rng,
+    current: (Draw, f64),
+    pending: std::array::IntoIter<(Draw, f64), WIDE>,
+    walk: Walk,
+}
+
+impl<'a> JointWalker<'a> {
+    pub fn start(target: Target<'a>, mut rng: ChaCha8Rng) -> Result<Self> {
+        let mut pending = draw_batch(&target, &mut rng).into_iter();
+        let current =
+            pending.find(|(_, log_weight)| log_weight.is_finite()).ok_or(Error::NoStart)?;
+        Ok(Self { target, rng, current, pending, walk: Walk::default() })
     }
-    Ok(walk)
+}
+
+impl Walker for JointWalker<'_> {
+    fn walk_to(&mut self, length: usize, monitor: &dyn Monitor) -> Result<()> {
+        while self.walk.length < length {
+            let Some(proposed) = self.pending.next() else {
+                self.pending = draw_batch(&self.target, &mut self.rng).into_iter();
+                advance(monitor, WIDE)?;
+                continue;
+            };
+            self.walk.log_weights.push(proposed.1);
+            self.current.0.accepted = false;
+            if proposed.1 + self.rng.sample::<f64, _>(Exp1) > self.current.1 {
+                self.current = proposed;
+            }
+            if self.walk.log_weights.len() > WARMUP {
+                self.walk.push(self.current.0.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn walks(&mut self) -> &mut [Walk] {
+        std::slice::from_mut(&mut self.walk)
+    }
 }

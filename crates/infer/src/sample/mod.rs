@@ -18,6 +18,7 @@ pub use crate::monitor::Monitor;
 use crate::monitor::advance;
 use crate::posterior::Draws;
 use crate::{Density, NativeModel, Result};
+use blocks::Blocks;
 
 /// What draws from the density.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +39,7 @@ impl std::fmt::Display for Method {
 }
 
 /// What one run of a sampler is asked for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Request {
     pub method: Method,
     pub chains: usize,
@@ -84,6 +85,8 @@ pub struct Run {
     /// The sampler's own columns, `lp__` first. That is the log density of the raw point.
     statistic_names: &'static [&'static str],
     pub health: Health,
+    /// Its chains go on from the ends of the run before.
+    pub continues: bool,
 }
 
 #[derive(Default)]
@@ -102,19 +105,57 @@ pub fn sample(
     request: &Request,
     monitor: &dyn Monitor,
 ) -> Result<Run> {
-    let mut fallback = None;
-    if request.method != Method::Nuts {
-        let plan = blocks::Plan::new(model, other, request.seed, monitor)?;
-        fallback = plan.misfit().filter(|_| request.method == Method::Auto);
-        if fallback.is_none() {
-            let run = plan.run(request, monitor)?;
-            if request.method == Method::Blocks || !run.health.heavy_tail {
-                return Ok(run);
-            }
-            fallback =
-                Some("the posterior has heavier tails than the proposals of blocks".to_owned());
-        }
+    Sampler::new(model, other).run(request, monitor)
+}
+
+/// The same, for one request after another.
+pub struct Sampler<'a> {
+    model: &'a NativeModel,
+    other: Option<&'a dyn Density>,
+    /// The last request, if `blocks` met it.
+    last: Option<(Request, Blocks<'a>)>,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(model: &'a NativeModel, other: Option<&'a dyn Density>) -> Self {
+        Self { model, other, last: None }
     }
+
+    /// If the request is the last one with more draws, the run may hold only those.
+    pub fn run(&mut self, request: &Request, monitor: &dyn Monitor) -> Result<Run> {
+        let is_shorter = |(last, _): &(Request, _)| {
+            last.draws < request.draws && Request { draws: request.draws, ..*last } == *request
+        };
+        let (last, mut fallback) = (self.last.take().filter(is_shorter), None);
+        if request.method != Method::Nuts {
+            let mut blocks = match last {
+                Some((_, blocks)) => blocks,
+                None => Blocks::new(self.model, self.other, request, monitor)?,
+            };
+            fallback = blocks.misfit().filter(|_| request.method == Method::Auto);
+            if fallback.is_none() {
+                let run = blocks.run_to(request.draws, monitor)?;
+                if request.method == Method::Blocks || !run.health.heavy_tail {
+                    self.last = Some((*request, blocks));
+                    return Ok(run);
+                }
+                fallback =
+                    Some("the posterior has heavier tails than the proposals of blocks".to_owned());
+            }
+        }
+        let mut run = guided_nuts(self.model, self.other, request, monitor)?;
+        run.health.fallback = fallback;
+        Ok(run)
+    }
+}
+
+/// `nuts`, standardised by the model's approximation.
+fn guided_nuts(
+    model: &NativeModel,
+    other: Option<&dyn Density>,
+    request: &Request,
+    monitor: &dyn Monitor,
+) -> Result<Run> {
     let (metric, density) = (model.metric(), other.unwrap_or(model));
     let start =
         |rng: &mut ChaCha8Rng| (0..density.dim()).map(|_| rng.sample(StandardNormal)).collect();
@@ -122,7 +163,6 @@ pub fn sample(
         nuts::run(&nuts::Standardised { density, metric: &metric }, &start, request, monitor)?;
     let points = run.chains.par_iter_mut().flat_map(|chain| &mut chain.points);
     points.for_each(|point| *point = model.to_effects(metric.point(point)));
-    run.health.fallback = fallback;
     Ok(run)
 }
 

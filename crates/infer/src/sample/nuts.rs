@@ -158,6 +158,7 @@ pub(super) fn run(
         .map(|index| run_chain(density, start, request, index, monitor));
     let (chains, divergences): (Vec<Chain>, Vec<usize>) = runs.collect::<Result<_>>()?;
     Ok(Run {
+        continues: false,
         chains,
         statistic_names: &["lp__", "stepsize__", "n_leapfrog__", "divergent__"],
         health: Health::of_nuts(divergences.iter().sum()),

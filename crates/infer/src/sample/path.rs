@@ -34,3 +34,20 @@ impl Path {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kicks_integrate_waves_of_frequency_1_and_3() {
+        for (path, k) in
+            [1, 2, 5].into_iter().flat_map(|pairs| [1.0, 3.0].map(|k| (Path::of_pairs(pairs), k)))
+        {
+            let wave =
+                |turns: usize| path.kick(turns) * (k * path.angle * turns as f64 + 0.7).cos();
+            let integral = ((k * FRAC_PI_2 + 0.7).sin() - 0.7_f64.sin()) / k;
+            assert!(((0..=path.turns).map(wave).sum::<f64>() - integral).abs() < 1e-12);
+        }
+    }
+}

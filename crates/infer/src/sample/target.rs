@@ -7,15 +7,18 @@ use rayon::prelude::*;
 use crate::kernel::Evaluated;
 use crate::lanes::{Lanes, lane};
 use crate::laplace::LatentPrior;
+use crate::monitor::Monitor;
 use crate::native::Part;
-use crate::{Density, NativeModel};
+use crate::{Density, NativeModel, Result};
 
+#[derive(Clone)]
 pub struct Target<'a> {
     pub part: &'a Part,
     other: Option<Other<'a>>,
 }
 
 /// Another density of the whole model, which is asked with the other parts held at their centre.
+#[derive(Clone)]
 struct Other<'a> {
     density: &'a dyn Density,
     centre: Vec<f64>,
@@ -31,14 +34,33 @@ pub struct Draw {
     pub accepted: bool,
 }
 
-/// The draws of one chain of one part.
+/// One chain of one part, so far.
 #[derive(Default)]
 pub struct Walk {
+    /// Those that have not been handed on.
     pub draws: Vec<Draw>,
+    /// Of all its draws.
+    pub length: usize,
+    pub accepted: usize,
     /// Of every joint proposal, if it made those.
     pub log_weights: Vec<f64>,
-    /// The most sweeps in a row that were rejected.
-    pub longest_stall: usize,
+    /// Its sweeps have met a place that their paths do not suit.
+    pub has_stalled: bool,
+}
+
+impl Walk {
+    pub fn push(&mut self, draw: Draw) {
+        self.length += 1;
+        self.accepted += usize::from(draw.accepted);
+        self.draws.push(draw);
+    }
+}
+
+/// Some chains of one part, which can go on from where they are.
+pub trait Walker: Send {
+    /// Until each has this many draws.
+    fn walk_to(&mut self, length: usize, monitor: &dyn Monitor) -> Result<()>;
+    fn walks(&mut self) -> &mut [Walk];
 }
 
 impl<'a> Target<'a> {

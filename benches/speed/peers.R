@@ -1,5 +1,5 @@
 # A league's `success` model, by passflow beside glmmTMB and mgcv.
-# Run it with scripts/agreement.
+# The speed benchmark runs it: peers.R PASSFLOW SEASON.
 
 arguments <- commandArgs(trailingOnly = TRUE)
 folder <- tempfile()
@@ -16,7 +16,7 @@ passflow <- function(command, name, terms, flags = NULL) {
   words <- c(command, config, "--data", arguments[2], "--out", file.path(folder, name), "--quiet")
   seconds <- system.time(status <- system2(arguments[1], shQuote(c(words, flags)), stdout = FALSE))
   stopifnot(status == 0)
-  cat(sprintf("passflow %s: %.0f CPU-s\n", command, seconds[["user.child"]] + seconds[["sys.child"]]))
+  cat(sprintf("passflow %s, %s, files to report: %.1f CPU-s\n", command, name, seconds[["user.child"]] + seconds[["sys.child"]]))
   function(file) {
     path <- file.path(folder, name, "league", file)
     if (endsWith(file, ".json")) jsonlite::fromJSON(path) else read.csv(path, encoding = "UTF-8")
@@ -25,7 +25,7 @@ passflow <- function(command, name, terms, flags = NULL) {
 
 timed <- function(name, fit) {
   seconds <- system.time(fit)
-  cat(sprintf("%s: %.0f CPU-s\n", name, seconds[["user.self"]] + seconds[["sys.self"]]))
+  cat(sprintf("%s: %.1f CPU-s\n", name, seconds[["user.self"]] + seconds[["sys.self"]]))
   fit
 }
 
@@ -56,8 +56,11 @@ for (group in groups) {
 cat(nrow(passes), "passes\n")
 
 terms <- c("air", "forward", "length", sprintf("(1 | %s)", groups))
+random <- sprintf("s(%s, bs = 're')", groups)
 ours <- passflow("fit", "crossed", terms, "--no-verify")
 peer <- timed("glmmTMB", glmmTMB::glmmTMB(reformulate(terms, "completed"), passes, binomial))
+formula <- reformulate(c(terms[1:3], random), "completed")
+invisible(timed("bam", mgcv::bam(formula, binomial, passes, discrete = TRUE)))
 summary <- ours("summary.csv")
 cat(header)
 fixed <- coef(summary(peer))$cond
@@ -80,11 +83,11 @@ for (group in groups) {
 surfaces <- list(c("x", "y"), c("end_x", "end_y"))
 smooths <- sapply(surfaces, function(axes) sprintf("s(%s)", paste(axes, collapse = ",")))
 sized <- function(k) sub(")", sprintf(",k=%d)", k), smooths, fixed = TRUE)
-curves <- passflow("fit", "surfaces", c("air", smooths, "(1 | team)"), "--no-verify")("curves.csv")
+curves <- passflow("fit", "surfaces", c("air", smooths, sprintf("(1 | %s)", groups)), "--no-verify")("curves.csv")
 scales <- sapply(passes[unlist(surfaces)], sd)
 passes[names(scales)] <- Map(`/`, passes[names(scales)], scales)
 bam <- function(k) {
-  formula <- reformulate(c("air", sized(k), "s(team, bs = 're')"), "completed")
+  formula <- reformulate(c("air", sized(k), random), "completed")
   timed(paste("bam, k =", k), mgcv::bam(formula, binomial, passes, discrete = TRUE))
 }
 # The larger basis shows how much of a gap comes from cutting a basis down to 30 functions.
