@@ -26,7 +26,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const LOW_RANK: [Peer; 2] =
     [Peer("nutpie", "low_rank", 300, 1000), Peer("nutpie", "low_rank", 800, 1000)];
 /// Variances of the draws suit the default model best, and nutpie's own choice is run beside them.
-const DRAW_DIAGONAL: Peer = Peer("nutpie", "draw_diag", 300, 1000);
+const DRAW_DIAGONAL: Peer = Peer("nutpie", "draw_diag", 300, 600);
 const PYMC: [Peer; 2] = [Peer("pymc", "draw_diag", 300, 1000), Peer("pymc", "diag", 300, 1000)];
 const DIAGONAL: Peer = Peer("nutpie", "diag", 300, 1000);
 const CMDSTAN: Peer = Peer("cmdstan", "diag_e", 400, 600);

@@ -11,9 +11,6 @@ use crate::progress::{Bar, Progress};
 use crate::sample::Request;
 use crate::stan::Sampled;
 
-/// With fewer effective draws than this for each draw, `nuts` converges sooner than longer chains of `blocks`.
-const MIN_BLOCKS_EFFICIENCY: f64 = 0.025;
-
 /// One run of an engine. It gets the draws of the run before, in case it can go on from them.
 pub(super) type Runner<'a> = dyn FnMut(&Request, Option<Draws>, &Bar) -> Result<Sampled> + 'a;
 
@@ -78,7 +75,9 @@ pub(super) fn sample_until_converged(
         };
         let worst = summary.worst();
         let ess = worst.ess_bulk.min(worst.ess_tail);
-        let is_crawling = ess < MIN_BLOCKS_EFFICIENCY * (request.chains * request.draws) as f64;
+        // One stall can spoil a first run, and `nuts` costs hundreds of times more.
+        let ess_at_cap = ess * config.max_draws.get() as f64 / request.draws as f64;
+        let is_crawling = request.draws > config.draws.get() && ess_at_cap < MIN_ESS;
         let is_at_cap = request.draws >= config.max_draws.get();
         let may_leave_blocks =
             request.method == Method::Auto && sampled.health.method == Method::Blocks;

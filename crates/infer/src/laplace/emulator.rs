@@ -22,6 +22,9 @@ const MIN_TIE: f64 = 0.08;
 const TERMS_PER_AXIS: usize = 12;
 /// An axis's bounded function levels off at this many of its scales, or at 1.
 const REACH: f64 = 3.0;
+/// No point counts as further above the formula, or is believed to be further above the mode. At an SD
+/// of a billionth, rounding can make a log density anything.
+const MAX_ERROR: f64 = 6.0;
 /// The share of a term's sum of squares that shrinks its weight.
 const RIDGE: f64 = 0.003;
 
@@ -175,11 +178,14 @@ impl Emulator {
     pub fn fit(&mut self, points: &[Vec<f64>], heights: &[f64]) {
         let (unknowns, typical_drop) = (self.unknowns(), 3.0 + self.slices.len() as f64 / 2.0);
         let (mut rows, mut errors) = (Mat::zeros(unknowns, points.len()), Col::zeros(points.len()));
-        for (index, (point, height)) in
-            points.iter().zip(heights).enumerate().filter(|one| one.1.1.is_finite())
+        for (index, (point, height)) in points
+            .iter()
+            .zip(heights)
+            .enumerate()
+            .filter(|one| (f64::MIN..self.top + MAX_ERROR).contains(one.1.1))
         {
             let (at, height) = (self.at(point.clone()), height - self.top);
-            let error = height - at.log_density;
+            let error = (height - at.log_density).min(MAX_ERROR);
             let drop = -height.max(at.log_density) / typical_drop;
             let weight = drop.max(1.0).powi(-2) / (1.0 + error.min(0.0).powi(2) / 4.0).sqrt();
             (0..unknowns)

@@ -29,7 +29,7 @@ const MAX_STALL: f64 = 25.0;
 const MOVING_WEIGHT: f64 = 0.2;
 const PILOT_SWEEPS: usize = 10;
 /// The hyperparameters take fewer steps while less than this share of their moves is accepted.
-const ENOUGH_HYPER_ACCEPTED: f64 = 0.45;
+const ENOUGH_HYPER_ACCEPTED: f64 = 0.35;
 /// One sweep in this many takes shorter turns with the exact force, which can leave places that are
 /// too steep for the usual ones. Where the rough force will do, there are fewer of those.
 const CAREFUL_EVERY: usize = 20;
@@ -57,9 +57,9 @@ impl Sweeps {
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let mut chains = Chains::start(target.clone(), rngs)?;
-        let mut pilot = |path: usize, steps: usize| -> Result<(Self, f64)> {
+        let mut pilot = |path: usize, hyper: HyperMove| -> Result<(Self, f64)> {
             let ((force, pairs), mut means) = (PATHS[path], [0.0; 2]);
-            let usual = Sweep { force, pairs, hyper: HyperMove::Steps(steps) };
+            let usual = Sweep { force, pairs, hyper };
             for _ in 0..PILOT_SWEEPS {
                 let outcome = chains.sweep(usual);
                 for (mean, chances) in means.iter_mut().zip([outcome.chance, outcome.hyper_chance])
@@ -76,19 +76,20 @@ impl Sweeps {
             if path == 0 && rows >= MANY_ROWS { ENOUGH_ROUGH_ACCEPTED } else { ENOUGH_ACCEPTED }
         };
         let mut path = dearer_than.map_or(0, |earlier| earlier.path + 1);
-        let mut alone = pilot(path, 0)?.0.acceptance;
+        let mut alone = pilot(path, HyperMove::Steps(0))?.0.acceptance;
         while path + 1 < PATHS.len() && alone < enough(path) {
             path += 1;
-            alone = pilot(path, 0)?.0.acceptance;
+            alone = pilot(path, HyperMove::Steps(0))?.0.acceptance;
         }
-        let mut steps = STEPS_PER_AXIS * target.part.marginal.mode().len();
+        // Fewer steps than there are axes would do no better than to redraw a few.
+        let dim = target.part.marginal.mode().len();
+        let mut moves = [STEPS_PER_AXIS * dim, dim].map(HyperMove::Steps).into_iter();
         loop {
-            let (sweeps, hyper_acceptance) = pilot(path, steps)?;
-            if sweeps.acceptance.min(hyper_acceptance) >= ENOUGH_HYPER_ACCEPTED || steps <= 3 {
-                let is_double = sweeps.acceptance < ENOUGH_LEFT * alone;
-                return Ok(Self { is_double, ..sweeps });
+            let hyper = moves.next().unwrap_or(HyperMove::Redraw);
+            let (sweeps, hyper_acceptance) = pilot(path, hyper)?;
+            if hyper_acceptance >= ENOUGH_HYPER_ACCEPTED || hyper == HyperMove::Redraw {
+                return Ok(Self { is_double: sweeps.acceptance < ENOUGH_LEFT * alone, ..sweeps });
             }
-            steps /= 3;
         }
     }
 
