@@ -25,7 +25,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const LOW_RANK: [Peer; 2] =
     [Peer("nutpie", "low_rank", 300, 1000), Peer("nutpie", "low_rank", 800, 1000)];
-/// Variances of the draws suit the default model best, and nutpie's own choice is run beside them.
+/// `diag` is nutpie's own choice of metric, and `draw_diag` is Stan's.
 const DRAW_DIAGONAL: Peer = Peer("nutpie", "draw_diag", 300, 600);
 const PYMC: [Peer; 2] = [Peer("pymc", "draw_diag", 300, 1000), Peer("pymc", "diag", 300, 1000)];
 const DIAGONAL: Peer = Peer("nutpie", "diag", 300, 1000);
@@ -35,6 +35,8 @@ const CMDSTAN: Peer = Peer("cmdstan", "diag_e", 400, 600);
 enum Case {
     /// The default model on a team's whole season, against nutpie
     Default,
+    /// That, and against nutpie on our program, which takes over 25 CPU-minutes
+    OurProgram,
     /// The paper's model on 16,000 passes, against nutpie
     Season,
     /// The same against CmdStan, and against nutpie on our program
@@ -128,14 +130,16 @@ fn main() -> Result<()> {
         peers.iter().try_for_each(|&peer| contest.against(peer, program, &compiler))
     };
 
-    if wants(Case::Default) {
+    if wants(Case::Default) || wants(Case::OurProgram) {
         let title = format!("The default model, {team}'s {} passes", own.passes.len());
         let contest = Contest::new(&default)?.announced(&title);
         let ours = rendered(&contest)?;
         let pymc =
             Program { name: "`passing.py`", text: "passing".to_owned(), data: ours.data.clone() };
         race(&contest, &PYMC, &pymc)?;
-        race(&contest, &[DRAW_DIAGONAL], &ours)?;
+        if wants(Case::OurProgram) {
+            race(&contest, &[DRAW_DIAGONAL], &ours)?;
+        }
     }
     if wants(Case::Season) || wants(Case::Cmdstan) {
         let (design, tuned) = paper(16_000)?;

@@ -187,7 +187,8 @@ impl Formula {
 
     /// Whether the column is one of several that only mean something together, as a curve.
     pub fn is_basis(&self, column: usize) -> bool {
-        let source = &self.columns[column].source;
+        // A program may have added columns of its own to the predictor.
+        let Some(FixedColumn { source, .. }) = self.columns.get(column) else { return false };
         matches!(source, Source::Line { .. })
             || source.factors().iter().any(|&(coding, _)| self.is_power(coding))
     }
