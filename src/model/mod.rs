@@ -67,8 +67,10 @@ fn sampled(
     draws_of: impl FnOnce(Run) -> Result<Draws>,
 ) -> Result<Sampled> {
     let (health, earlier) = (run.health.clone(), earlier.filter(|_| run.continues));
-    let draws =
-        earlier.into_iter().rfold(draws_of(run)?, |later, earlier| earlier.followed_by(later));
+    let draws = match earlier {
+        Some(earlier) => earlier.followed_by(draws_of(run)?),
+        None => draws_of(run)?,
+    };
     Ok(Sampled { draws, health, cmdstan_files: Vec::new() })
 }
 
